@@ -1,0 +1,171 @@
+use std::io::Read;
+
+use super::output::{self, Page, Stream, Tone};
+use super::verify::{Session, conclude_failure};
+use super::{Answer, load_key, sync, verdict};
+use crate::cache::Cache;
+use crate::error::{Context, Error, Result};
+use crate::gate::Target;
+use crate::gate::push::{self, MAX_LINES, Outgoing, Refusal, Refusals, Update};
+use crate::git::transport::{PROBE, Peer};
+use crate::git::{Repo, notes};
+use crate::install::Hook;
+use crate::rule::State;
+use crate::sync::Exchange;
+use crate::verify::{Options, Ran};
+
+/// Judge a push; git's hooks call this
+///
+/// It reads the hook's standard input, and exits non-zero to refuse the push.
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(subcommand)]
+    hook: Which,
+}
+
+#[derive(clap::Subcommand)]
+enum Which {
+    /// Exchange receipts with the remote, and judge the pushed commits
+    PrePush {
+        /// The remote's name, as git passes it
+        remote: String,
+        /// The remote's URL, as git passes it
+        url: String,
+    },
+    /// Judge the received commits and receipts
+    PreReceive,
+}
+
+impl Args {
+    pub fn run(&self) -> Result<Answer> {
+        let mut input = Vec::new();
+        std::io::stdin().read_to_end(&mut input).context("cannot read the hook's input")?;
+        let input = String::from_utf8_lossy(&input);
+        let (hook, updates) = match self.hook {
+            Which::PrePush { .. } => (Hook::PrePush, Update::pushed(&input)?),
+            Which::PreReceive => (Hook::PreReceive, Update::received(&input)?),
+        };
+        // A probe is answered with a refusal, so it is no way past the gate.
+        if updates.iter().any(|update| update.name == PROBE) {
+            output::write(
+                Stream::Err,
+                format!("{}{}\n", crate::doctor::answer(hook), env!("CARGO_PKG_VERSION")).as_bytes(),
+            );
+            return Ok(Answer::No);
+        }
+        let repo = Repo::open()?;
+        let refusals = match &self.hook {
+            Which::PrePush { remote, url } => pre_push(&repo, remote, url, &updates)?,
+            Which::PreReceive => push::receive(&repo, updates)?,
+        };
+        let mut page = Page::new(Stream::Err);
+        refusals.iter().take(20).for_each(|(name, refusal)| refuse(&mut page, hook, name, refusal));
+        if refusals.len() > 20 {
+            page.line(&format!("and {} more refs", refusals.len() - 20));
+        }
+        page.print();
+        Ok(refusals.is_empty().into())
+    }
+}
+
+fn pre_push(repo: &Repo, remote: &str, url: &str, updates: &[Update]) -> Result<Refusals> {
+    let Some(outgoing) = Outgoing::gated(repo, remote, url, updates)? else { return Ok(Vec::new()) };
+    // The server judges by its own receipts too: a teammate's pass, an approval, or a later failure.
+    let label = sync::label(remote);
+    let exchange = (repo.flag("shadow.autosync") != Some(false))
+        .then(|| Exchange::fetch(Peer { repo, url, label: &label }).inspect_err(output::warn).ok())
+        .flatten();
+    let mut refusals = outgoing.judge()?;
+    if repo.flag("shadow.autoverify") == Some(true) && run_missing_checks(repo, &outgoing, &refusals)? {
+        refusals = outgoing.judge()?;
+    }
+    if let Some(mut exchange) = exchange.filter(|_| refusals.is_empty()) {
+        // Publishing a ref that the push itself names would make the push fail.
+        let named: Vec<_> = updates.iter().filter_map(|update| notes::owner_of(&update.name)).collect();
+        if let Err(error) = exchange.publish(&named) {
+            output::warn(&error.hint("`git config shadow.autoSync false` stops pushes from trying"));
+        }
+        sync::warn_of_unreadable(&exchange);
+    }
+    Ok(refusals)
+}
+
+/// Says whether there were any.
+fn run_missing_checks(repo: &Repo, outgoing: &Outgoing<'_>, refusals: &Refusals) -> Result<bool> {
+    let reports = refusals
+        .iter()
+        .filter_map(|(_, refusal)| if let Refusal::Unverified(report) = refusal { Some(report) } else { None });
+    // The commands of a policy that nobody has approved are not run unasked.
+    let wanting = reports.flat_map(|report| &report.trees).filter(|tree| !tree.verified && tree.problems.is_empty());
+    let targets = wanting
+        .filter_map(|tree| tree.commit)
+        .map(|commit| Target::of_commit(repo, commit))
+        .collect::<Result<Vec<_>>>()?;
+    if targets.is_empty() {
+        return Ok(false);
+    }
+    let session = Session {
+        repo,
+        cache: &Cache::create(repo)?,
+        key: &load_key(Some(repo))?,
+        options: &Options::default(),
+        stream: Some(Stream::Err),
+    };
+    let (jobs, runs) = session.run(&targets, None, Ok(&outgoing.gate()?))?;
+    if !runs.iter().all(Ran::is_good) {
+        let mut page = Page::new(Stream::Err);
+        conclude_failure(&mut page, &targets, &jobs, &runs);
+        page.print();
+    }
+    Ok(true)
+}
+
+fn refuse(page: &mut Page, hook: Hook, name: &str, refusal: &Refusal) {
+    let use_sync = "publish receipts with `git shadow sync`";
+    let (cause, hint): (String, &str) = match refusal {
+        Refusal::Unverified(report) => {
+            page.marked("", Tone::Bad, "error:", &format!(" git-shadow refuses {name}"));
+            verdict::report(page, report);
+            let any = |states: &[State]| {
+                report.trees.iter().flat_map(|tree| &tree.checks).any(|check| states.contains(&check.verdict.state))
+            };
+            if hook == Hook::PreReceive && any(&[State::Missing, State::Stale, State::Expired]) {
+                page.hint("then run `git shadow sync`; after `git shadow install`, each push does that itself");
+            } else if hook == Hook::PrePush && any(&[State::Untrusted]) {
+                page.hint("if this remote is your own fork, add the team's with `git remote add upstream URL`: only that one is gated");
+            }
+            return;
+        }
+        Refusal::NotACommit => (
+            "it does not name a commit, so no check can vouch for it".into(),
+            "tag a commit, or have a maintainer list this ref under `exempt`",
+        ),
+        Refusal::ReplaceRef => {
+            ("a replace ref would show one commit in place of another".into(), "push without refs/replace/")
+        }
+        Refusal::DeletesDefault => (
+            "the default branch holds the policy, and cannot be deleted".into(),
+            "an administrator can make another branch the default first",
+        ),
+        Refusal::RewindsDefault => (
+            "the default branch holds the policy, and cannot be rewound".into(),
+            "fetch it and build on its tip; `git revert` undoes a commit",
+        ),
+        Refusal::Usurps(default) => (
+            format!("it would become the default branch, and does not contain `{default}`"),
+            "use another name, or start it from the default branch's tip",
+        ),
+        Refusal::Moved => ("it has moved since this push began".into(), use_sync),
+        Refusal::NotAKeysRef => ("only a key's own ref may lie there".into(), use_sync),
+        Refusal::DropsReceipts => ("receipts can only be added, and this would drop some".into(), use_sync),
+        Refusal::NotNotes => ("it holds something other than notes".into(), use_sync),
+        Refusal::BadLine(subject, flaw) => {
+            (format!("a line of the note on {} {}", subject.short(), verdict::flaw(*flaw)), use_sync)
+        }
+        Refusal::TooManyReceipts => (
+            format!("one push may add at most {MAX_LINES} receipts, in 256 MiB of notes"),
+            "`git shadow sync` publishes them in parts",
+        ),
+    };
+    page.fault("error", &Error::new(format!("git-shadow refuses {name}: {cause}")).hint(hint));
+}

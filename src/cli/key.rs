@@ -1,0 +1,39 @@
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::{Answer, load_key, output};
+use crate::error::Result;
+use crate::git::{Repo, notes};
+use crate::keys::PublicKey;
+
+/// Print your public key line, for a policy's [signers]
+///
+/// The default key is made on first use, as git-shadow/signing.key in $XDG_CONFIG_HOME or ~/.config. `git config
+/// shadow.key` names another OpenSSH ed25519 key: a private key file, or the public half of a key in ssh-agent.
+#[derive(clap::Args)]
+pub struct Args {
+    /// Print JSON, with the fingerprint and the key's notes ref
+    #[arg(long)]
+    pub json: bool,
+}
+
+/// What `key --json` prints.
+#[derive(Serialize, JsonSchema)]
+pub struct Described {
+    key: PublicKey,
+    fingerprint: String,
+    /// Where this key's receipts are kept.
+    notes_ref: String,
+}
+
+impl Args {
+    pub fn run(&self) -> Result<Answer> {
+        let key = load_key(Repo::find()?.as_ref())?.public;
+        if self.json {
+            output::json(&Described { key, fingerprint: key.fingerprint(), notes_ref: notes::ref_name(key.id()) });
+        } else {
+            output::say(&key.to_string());
+        }
+        Ok(Answer::Yes)
+    }
+}

@@ -1,0 +1,102 @@
+//! The command line: a file for each command, and all the printing.
+
+mod approve;
+mod completions;
+mod doctor;
+mod hook;
+mod init;
+mod install;
+mod key;
+mod man;
+mod output;
+mod progress;
+mod schema;
+mod show;
+mod status;
+mod sync;
+mod verdict;
+mod verify;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+use crate::error::Result;
+use crate::git::Repo;
+use crate::keystore::Key;
+use crate::verify::supervisor;
+
+/// Prove that the tests pass: run a repository's checks on an exact tree, and keep signed receipts as git notes
+#[derive(Parser)]
+#[command(name = "git-shadow", bin_name = "git shadow", version, max_term_width = 100)]
+#[command(after_help = "Start with `git shadow init && git shadow verify`. The policy is .shadow.toml.\n\
+                        Exit 0 means yes, 1 means no, and 2 means \"could not judge\" or a wrong call.")]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Init(init::Args),
+    Verify(verify::Args),
+    Status(status::Args),
+    Show(show::Args),
+    Key(key::Args),
+    Approve(approve::Args),
+    Sync(sync::Args),
+    Install(install::Args),
+    Uninstall(install::RemovalArgs),
+    Doctor(doctor::Args),
+    Hook(hook::Args),
+    Completions(completions::Args),
+    Man(man::Args),
+    Schema(schema::Args),
+}
+
+/// The answer of a command that could judge.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Answer {
+    Yes = 0,
+    No = 1,
+    /// The command has already said why.
+    Unknown = 2,
+}
+
+impl From<bool> for Answer {
+    fn from(yes: bool) -> Self {
+        if yes { Self::Yes } else { Self::No }
+    }
+}
+
+pub fn main() -> ExitCode {
+    if let [_, flag, script] = &std::env::args_os().collect::<Vec<_>>()[..]
+        && flag == supervisor::ARGUMENT
+    {
+        return supervisor::supervise(script).map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS);
+    }
+    let (result, json) = match Cli::parse().command {
+        Command::Init(args) => (args.run(), false),
+        Command::Verify(args) => (args.run(), args.json),
+        Command::Status(args) => (args.run(), args.json),
+        Command::Show(args) => (args.run(), args.json),
+        Command::Key(args) => (args.run(), args.json),
+        Command::Approve(args) => (args.run(), false),
+        Command::Sync(args) => (args.run(), args.json),
+        Command::Install(args) => (args.run(), false),
+        Command::Uninstall(args) => (args.run(), false),
+        Command::Doctor(args) => (args.run(), args.json),
+        Command::Hook(args) => (args.run(), false),
+        Command::Completions(args) => (args.run(), false),
+        Command::Man(args) => (args.run(), false),
+        Command::Schema(args) => (args.run(), false),
+    };
+    ExitCode::from(result.unwrap_or_else(|error| {
+        output::error(&error, json);
+        Answer::Unknown
+    }) as u8)
+}
+
+fn load_key(repo: Option<&Repo>) -> Result<Key> {
+    Key::load(Repo::key_setting(repo)?.as_deref())
+}

@@ -1,0 +1,161 @@
+//! Writing to the terminal. Every line passes through here, so that other people's text stays text.
+
+use std::io::Write;
+
+use console::{Style, measure_text_width};
+use schemars::JsonSchema;
+use serde::Serialize;
+use time::OffsetDateTime;
+
+use crate::error::Error;
+use crate::text::{count, printable};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Stream {
+    Out,
+    Err,
+}
+
+#[derive(Clone, Copy)]
+pub enum Tone {
+    Plain,
+    Good,
+    Bad,
+    Warning,
+}
+
+/// Lines that are printed together.
+pub struct Page {
+    stream: Stream,
+    text: String,
+    hints: Vec<String>,
+}
+
+impl Page {
+    pub fn new(stream: Stream) -> Self {
+        Self { stream, text: String::new(), hints: Vec::new() }
+    }
+
+    pub fn line(&mut self, text: &str) {
+        self.marked("", Tone::Plain, "", text);
+    }
+
+    /// A line with one coloured part.
+    pub fn marked(&mut self, before: &str, tone: Tone, mark: &str, after: &str) {
+        let style = if self.stream == Stream::Err { Style::new().for_stderr() } else { Style::new() };
+        let style = match tone {
+            Tone::Plain => style,
+            Tone::Good => style.green(),
+            Tone::Bad => style.red().bold(),
+            Tone::Warning => style.yellow(),
+        };
+        let line = format!("{}{}{}", printable(before), style.apply_to(printable(mark)), printable(after));
+        self.text.extend([line.trim_end(), "\n"]);
+    }
+
+    /// `  name  state  detail`, with the first two as wide as `widths` says.
+    pub fn row(&mut self, widths: (usize, usize), name: &str, tone: Tone, state: &str, detail: &str) {
+        let gap = |text: &str, width: usize| " ".repeat(width.saturating_sub(measure_text_width(text)) + 2);
+        self.marked(
+            &format!("  {name}{}", gap(name, widths.0)),
+            tone,
+            state,
+            &format!("{}{detail}", gap(state, widths.1)),
+        );
+    }
+
+    /// Hints come last, each once.
+    pub fn hint(&mut self, hint: impl Into<String>) {
+        let hint = hint.into();
+        if !self.hints.contains(&hint) {
+            self.hints.push(hint);
+        }
+    }
+
+    /// `label` is "error" or "warning".
+    pub fn fault(&mut self, label: &str, error: &Error) {
+        self.marked(
+            "",
+            if label == "error" { Tone::Bad } else { Tone::Warning },
+            &format!("{label}:"),
+            &format!(" {}", error.cause),
+        );
+        error.hints.iter().for_each(|hint| self.hint(hint));
+    }
+
+    pub fn print(mut self) {
+        for hint in std::mem::take(&mut self.hints) {
+            self.marked("", Tone::Warning, "hint:", &format!(" {hint}"));
+        }
+        write(self.stream, self.text.as_bytes());
+    }
+}
+
+/// A reader that has gone, as `| head` does, must not change the exit code.
+pub fn write(stream: Stream, bytes: &[u8]) {
+    let _ = match stream {
+        Stream::Out => std::io::stdout().write_all(bytes).and_then(|()| std::io::stdout().flush()),
+        Stream::Err => std::io::stderr().write_all(bytes),
+    };
+}
+
+pub fn say(text: &str) {
+    let mut page = Page::new(Stream::Out);
+    page.line(text);
+    page.print();
+}
+
+pub fn warn(error: &Error) {
+    let mut page = Page::new(Stream::Err);
+    page.fault("warning", error);
+    page.print();
+}
+
+pub fn json(value: &impl Serialize) {
+    let text = serde_json::to_string(value).expect("reports have only string keys and dates that were read as text");
+    // JSON leaves these raw, and a terminal would obey them.
+    let escape = |c: char| {
+        if !c.is_ascii_graphic() && printable(&c.to_string()).len() != c.len_utf8() {
+            format!("\\u{:04x}", u32::from(c))
+        } else {
+            c.to_string()
+        }
+    };
+    let text = if text.bytes().all(|byte| byte < 0x7f) { text } else { text.chars().map(escape).collect() };
+    write(Stream::Out, (text + "\n").as_bytes());
+}
+
+/// What any command with `--json` prints when it cannot judge.
+#[derive(Serialize, JsonSchema)]
+pub struct Failed {
+    /// Always false.
+    verified: bool,
+    error: Error,
+}
+
+pub fn error(error: &Error, as_json: bool) {
+    if as_json {
+        json(&Failed { verified: false, error: error.clone() });
+    }
+    let mut page = Page::new(Stream::Err);
+    page.fault("error", error);
+    page.print();
+}
+
+pub fn widest<'a>(texts: impl IntoIterator<Item = &'a str>) -> usize {
+    texts.into_iter().map(measure_text_width).max().unwrap_or(0)
+}
+
+pub fn ago(time: OffsetDateTime) -> String {
+    let seconds = (OffsetDateTime::now_utc() - time).whole_seconds();
+    let units = [("day", 86_400), ("hour", 3600), ("minute", 60)];
+    match units.into_iter().find(|(_, length)| seconds.abs() >= *length) {
+        None => "just now".to_owned(),
+        Some((unit, length)) if seconds > 0 => format!("{} ago", count((seconds / length) as usize, unit)),
+        Some((unit, length)) => format!("{} from now", count((-seconds / length) as usize, unit)),
+    }
+}
+
+pub fn lasting(ms: u64) -> String {
+    if ms < 60_000 { format!("{:.1}s", ms as f64 / 1000.0) } else { format!("{}m {:02}s", ms / 60_000, ms / 1000 % 60) }
+}

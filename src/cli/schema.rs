@@ -1,0 +1,60 @@
+use schemars::generate::SchemaSettings;
+use schemars::{JsonSchema, Schema};
+
+use super::output::{self, Stream};
+use super::{Answer, doctor, key, show, sync, verify};
+use crate::error::Result;
+use crate::gate::Report;
+use crate::policy::PolicyFile;
+use crate::receipt::envelope::Envelope;
+use crate::receipt::statement::{Consent, Statement, TestResult};
+
+/// Print the JSON Schema of the policy, a signed statement or a command's --json
+#[derive(clap::Args)]
+pub struct Args {
+    /// What to describe
+    name: Name,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Name {
+    Policy,
+    Envelope,
+    Receipt,
+    Approval,
+    Status,
+    Verify,
+    Show,
+    Key,
+    Sync,
+    Doctor,
+    Error,
+}
+
+fn read<T: JsonSchema>() -> Schema {
+    SchemaSettings::default().into_generator().into_root_schema_for::<T>()
+}
+
+fn printed<T: JsonSchema>() -> Schema {
+    SchemaSettings::default().for_serialize().into_generator().into_root_schema_for::<T>()
+}
+
+impl Args {
+    pub fn run(&self) -> Result<Answer> {
+        let schema = match self.name {
+            Name::Policy => read::<PolicyFile>(),
+            Name::Envelope => read::<Envelope>(),
+            Name::Receipt => read::<Statement<TestResult>>(),
+            Name::Approval => read::<Statement<Consent>>(),
+            Name::Status => printed::<Report>(),
+            Name::Verify => printed::<verify::Verified<'_>>(),
+            Name::Show => printed::<show::Shown>(),
+            Name::Key => printed::<key::Described>(),
+            Name::Sync => printed::<sync::Synced>(),
+            Name::Doctor => printed::<doctor::Examined>(),
+            Name::Error => printed::<output::Failed>(),
+        };
+        output::write(Stream::Out, format!("{:#}\n", schema.as_value()).as_bytes());
+        Ok(Answer::Yes)
+    }
+}

@@ -1,0 +1,62 @@
+use super::output::{self, Page, Stream};
+use super::{Answer, verdict};
+use crate::error::{Error, Result};
+use crate::gate::{Gate, Policies, Problem, Target};
+use crate::git::Repo;
+use crate::git::snapshot::Snapshot;
+
+/// Say whether the gates would accept a tree
+///
+/// It reads receipts and applies the rule that pre-push and pre-receive apply. It runs no check, changes nothing and
+/// never uses the network.
+#[derive(clap::Args)]
+pub struct Args {
+    /// A commit, or a range A..B [default: the working tree]
+    #[arg(value_name = "REV|RANGE")]
+    revision: Option<String>,
+    /// Take the signers and the policy to compare with from this commit, not from the default branch
+    #[arg(long, value_name = "REV")]
+    base: Option<String>,
+    /// Print JSON
+    #[arg(long)]
+    pub json: bool,
+}
+
+/// What a command's optional REV or RANGE names.
+pub fn targets(repo: &Repo, revision: Option<&str>) -> Result<Vec<Target>> {
+    match revision {
+        Some(revision) => Target::named(repo, revision),
+        None => Ok(vec![Target::of_snapshot(&Snapshot::hash(repo)?)]),
+    }
+}
+
+impl Args {
+    pub fn run(&self) -> Result<Answer> {
+        let repo = Repo::open()?;
+        let targets = targets(&repo, self.revision.as_deref())?;
+        let gate = Gate::of_caller(&repo, self.base.as_deref());
+        // For one tree, a policy that is broken, or that nobody has written yet, is bad input and not a verdict.
+        if let [only] = &targets[..]
+            && !gate.as_ref().is_ok_and(|gate| gate.authority.is_some())
+        {
+            Policies::new(&repo.objects).required(&repo, only)?;
+        }
+        let gate = gate?;
+        let report = gate.judge(&gate.with_new_commits(targets)?)?;
+        if let [only] = &report.trees[..]
+            && let Some(Problem::BadPolicy { cause, hints }) =
+                only.problems.iter().find(|problem| matches!(problem, Problem::BadPolicy { .. }))
+        {
+            return Err(Error { cause: cause.clone(), hints: hints.clone() });
+        }
+
+        if self.json {
+            output::json(&report);
+        } else {
+            let mut page = Page::new(Stream::Out);
+            verdict::report(&mut page, &report);
+            page.print();
+        }
+        Ok(report.verified.into())
+    }
+}

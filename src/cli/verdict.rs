@@ -1,0 +1,233 @@
+//! The words for a verdict. `status`, `verify` and both hooks print these, so they give one reason in one way.
+
+use super::output::{Page, Tone, ago, widest};
+use crate::gate::{CheckReport, PolicyChange, Problem, Report, Since, TreeReport};
+use crate::id::{CommitId, TreeId};
+use crate::policy::FILE;
+use crate::receipt::Flaw;
+use crate::rule::{Standing, State, Word};
+use crate::text::{count, some_of};
+
+const MOST_TREES: usize = 10;
+
+pub fn subject(commit: Option<CommitId>, tree: TreeId) -> String {
+    commit.map_or_else(|| format!("working tree {}", tree.short()), |commit| format!("commit {}", commit.short()))
+}
+
+/// `git shadow VERB`, aimed at a commit or at the working tree.
+pub fn command(verb: &str, commit: Option<CommitId>) -> String {
+    format!("`git shadow {verb}{}`", commit.map(|commit| format!(" {}", commit.short())).unwrap_or_default())
+}
+
+pub fn report(page: &mut Page, report: &Report) {
+    let total = report.trees.len();
+    let shown: Vec<_> = report.trees.iter().filter(|tree| total == 1 || !tree.verified).collect();
+    // The newest are nearest to what the user is doing.
+    shown[shown.len().saturating_sub(MOST_TREES)..].iter().for_each(|found| tree(page, found));
+    let all = if report.trees.iter().all(|tree| tree.commit.is_some()) {
+        count(total, "commit")
+    } else {
+        count(total, "tree")
+    };
+    if total > 1 && report.verified {
+        page.marked(&format!("all {all} are "), Tone::Good, "verified", "");
+    } else if total > 1 {
+        page.marked(
+            &format!("{} of {all} {} ", shown.len(), if shown.len() == 1 { "is" } else { "are" }),
+            Tone::Bad,
+            "not verified",
+            "",
+        );
+    }
+
+    let wanting: Vec<_> = shown.iter().filter(|tree| tree.checks.iter().any(wants_a_run)).collect();
+    let commits: Vec<_> = wanting.iter().filter(|tree| tree.commit.is_some()).collect();
+    match commits[..] {
+        [] => {}
+        [only] => page.hint(format!("run {}", command("verify", only.commit))),
+        [first, .., last] => {
+            let [start, end] = [first, last].map(|tree| tree.commit.map(|commit| commit.short()).unwrap_or_default());
+            if first.is_root {
+                page.hint(format!("run `git shadow verify {start} && git shadow verify {start}..{end}`"));
+            } else {
+                page.hint(format!("run `git shadow verify {start}~..{end}`"));
+            }
+        }
+    }
+    if wanting.len() > commits.len() {
+        page.hint("run `git shadow verify`");
+    }
+}
+
+fn wants_a_run(check: &CheckReport) -> bool {
+    matches!(check.verdict.state, State::Stale | State::Missing | State::Expired)
+}
+
+fn tree(page: &mut Page, tree: &TreeReport) {
+    let name = subject(tree.commit, tree.tree);
+    if tree.policy_removed && tree.verified {
+        return page.line(&format!("{name} is not gated: a maintainer approved removing the policy"));
+    }
+    let (tone, verdict) = if tree.verified { (Tone::Good, "verified") } else { (Tone::Bad, "not verified") };
+    page.marked(&format!("{name} is "), tone, verdict, "");
+    let widths = (
+        widest(tree.checks.iter().map(|check| check.name.as_str())),
+        widest(tree.checks.iter().map(|check| state(check.verdict.state).1)),
+    );
+    for check in &tree.checks {
+        let (tone, word) = state(check.verdict.state);
+        page.row(widths, &check.name, tone, word, &detail(check));
+        advise(page, tree, check);
+    }
+    tree.problems.iter().for_each(|found| problem(page, tree, found));
+}
+
+pub fn state(state: State) -> (Tone, &'static str) {
+    match state {
+        State::Passed => (Tone::Good, "passed"),
+        State::Failed => (Tone::Bad, "failed"),
+        State::Error => (Tone::Bad, "error"),
+        State::Stale => (Tone::Warning, "stale"),
+        State::Missing => (Tone::Warning, "missing"),
+        State::Untrusted => (Tone::Warning, "untrusted"),
+        State::Expired => (Tone::Warning, "expired"),
+        State::Insufficient => (Tone::Warning, "insufficient"),
+    }
+}
+
+fn detail(check: &CheckReport) -> String {
+    let verdict = &check.verdict;
+    let words = |standing: Standing, passed: bool| {
+        verdict.words.iter().filter(move |word| word.standing == standing && word.passed == passed)
+    };
+    let several_platforms = !verdict.wanted.platforms.is_empty()
+        || verdict.words.iter().any(|word| word.platform != verdict.words[0].platform);
+    let who = |word: &Word| {
+        let platform = if several_platforms { format!(" on {}", word.platform) } else { String::new() };
+        format!(
+            "{}{platform}, {}{}",
+            word.signer,
+            ago(word.time),
+            if word.flaky { " (flaky: it failed before)" } else { "" }
+        )
+    };
+
+    let mut parts = Vec::new();
+    let leads_with_pass = verdict.state != State::Failed;
+    parts.extend(words(Standing::Counts, leads_with_pass).map(who));
+    parts.extend(
+        words(Standing::Counts, !leads_with_pass)
+            .map(|word| format!("{} for {}", if word.passed { "passed" } else { "failed" }, who(word))),
+    );
+    if verdict.state != State::Passed {
+        parts.extend(words(Standing::OtherPlatform, true).map(who));
+        parts.extend(words(Standing::Expired, true).map(|word| format!("{} is older than max_age", who(word))));
+        parts.extend(words(Standing::Future, true).map(|word| format!("{} is dated in the future", who(word))));
+        for passed in [true, false] {
+            let keys: Vec<_> = words(Standing::Unlisted, passed).map(|word| &word.signer).collect();
+            parts.extend((!keys.is_empty()).then(|| {
+                format!("{} for a key that is not listed: {}", if passed { "passed" } else { "failed" }, some_of(&keys))
+            }));
+        }
+        parts.extend(check.since.as_ref().map(since));
+        parts.extend(
+            check
+                .flaws
+                .iter()
+                .filter(|found| **found != Flaw::NotAStatement)
+                .min()
+                .map(|found| format!("a receipt here {}", flaw(*found))),
+        );
+    }
+    if verdict.state == State::Insufficient {
+        let wanted = &verdict.wanted;
+        let signers = (wanted.signers > 0 && words(Standing::Counts, true).next().is_some())
+            .then(|| count(wanted.signers, "more signer"));
+        let roles = wanted.roles.iter().map(|role| format!("a signer with the role {role}"));
+        let platforms = wanted.platforms.iter().map(|platform| format!("a pass on {platform}"));
+        parts.push(format!(
+            "needs {}",
+            signers.into_iter().chain(roles).chain(platforms).collect::<Vec<_>>().join(" and ")
+        ));
+    }
+    if parts.is_empty() { "no receipt".to_owned() } else { parts.join("; ") }
+}
+
+pub fn flaw(flaw: Flaw) -> &'static str {
+    match flaw {
+        Flaw::NotAStatement => "is not a signed statement",
+        Flaw::BadSignature => "has a bad signature",
+        Flaw::OtherSubject => "was signed for another tree",
+        Flaw::OtherKey => "was signed by a key other than its ref's",
+    }
+}
+
+fn since(since: &Since) -> String {
+    match since.changed.as_deref() {
+        Some(files) if since.stray => {
+            format!("it passed with {} that this commit lacks: {}", count(files.len(), "file"), some_of(files))
+        }
+        Some([]) => "the check changed since it passed".to_owned(),
+        Some([only]) if since.redefined && only == FILE => format!("the check changed in {FILE} since it passed"),
+        Some(files) => format!("{} changed since it passed: {}", count(files.len(), "file"), some_of(files)),
+        None => "it passed on an earlier tree".to_owned(),
+    }
+}
+
+fn advise(page: &mut Page, tree: &TreeReport, check: &CheckReport) {
+    let verify = command("verify", tree.commit);
+    let has = |standing| check.verdict.words.iter().any(|word| word.standing == standing);
+    match check.verdict.state {
+        State::Failed => page.hint(format!("mend what fails; {verify} runs it again and shows why")),
+        State::Untrusted if has(Standing::Future) => {
+            page.hint(format!("set this machine's clock or the signer's right, then run {verify}"))
+        }
+        State::Untrusted => {
+            page.hint(format!("have a listed signer run {verify}, or a maintainer add the line from `git shadow key` to [signers] in {FILE}"));
+        }
+        State::Insufficient => page.hint(format!(
+            "have the missing signer run {verify} and `git shadow sync`; `git shadow sync` then fetches the receipt"
+        )),
+        State::Stale if check.since.as_ref().is_some_and(|since| since.stray) => {
+            page.hint("commit such a file if it belongs to the project, or else ignore it")
+        }
+        _ => {}
+    }
+}
+
+fn problem(page: &mut Page, tree: &TreeReport, problem: &Problem) {
+    let (cause, hints) = match problem {
+        Problem::NoPolicy => {
+            (format!("it has no policy ({FILE})"), vec!["rebase it onto a commit that has one".to_owned()])
+        }
+        Problem::BadPolicy { cause, hints } => (cause.clone(), hints.clone()),
+        Problem::NoChecks => {
+            ("its policy has no checks, so it verifies nothing".to_owned(), vec![format!("add a check to {FILE}")])
+        }
+        Problem::NoMaintainer => (
+            "its policy would leave no maintainer".to_owned(),
+            vec!["give a signer roles = [\"maintainer\"]".to_owned()],
+        ),
+        Problem::Unapproved(PolicyChange { commit, new, maintainers, .. }) => {
+            let who = commit.map_or("an uncommitted edit".to_owned(), |commit| format!("commit {}", commit.short()));
+            let hint = match maintainers.as_slice() {
+                [] => "the policy names no maintainer, so an administrator must make this change, past the gates"
+                    .to_owned(),
+                names => format!(
+                    "have a maintainer ({}) run {}, then `git shadow sync` in both clones",
+                    some_of(names),
+                    command("approve", tree.commit)
+                ),
+            };
+            (
+                format!(
+                    "{who} {} the policy without a maintainer's approval",
+                    if new.is_some() { "changes" } else { "removes" }
+                ),
+                vec![hint],
+            )
+        }
+    };
+    page.line(&format!("  {cause}"));
+    hints.into_iter().for_each(|hint| page.hint(hint));
+}

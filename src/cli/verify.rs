@@ -1,0 +1,239 @@
+use std::num::NonZeroUsize;
+
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::output::{self, Page, Stream, Tone};
+use super::progress::Progress;
+use super::{Answer, load_key, verdict};
+use crate::cache::Cache;
+use crate::error::{Error, Result};
+use crate::gate::authority::Destination;
+use crate::gate::{Gate, Policies, Report, Target};
+use crate::git::Repo;
+use crate::git::notes::Tips;
+use crate::git::snapshot::Snapshot;
+use crate::id::{CommitId, TreeId};
+use crate::keystore::Key;
+use crate::policy::FILE;
+use crate::rule::State;
+use crate::text::{count, shell_word};
+use crate::verify::{self, Job, Lack, Options, Outcome, Ran};
+
+/// Run the checks that are not yet proven, and sign the results
+///
+/// Each check runs in a shadow checkout of exactly the tree, outside the repository, with a clean environment. It exits
+/// 0 if the checks pass, even when the gates would want more, such as a second signer. It exits 1 if one fails, and 2
+/// if one could not run to an end.
+#[derive(clap::Args)]
+pub struct Args {
+    /// A commit, or a range A..B [default: the working tree]
+    #[arg(value_name = "REV|RANGE")]
+    revision: Option<String>,
+    /// Run only this check; may be repeated
+    #[arg(long = "check", value_name = "NAME")]
+    checks: Vec<String>,
+    /// Run this many checks at once
+    #[arg(short, long, value_name = "N", default_value = "1")]
+    jobs: NonZeroUsize,
+    /// Run checks that have passed already
+    #[arg(long)]
+    force: bool,
+    /// Like --force, and also empty what `keep` holds and run setup again
+    #[arg(long)]
+    fresh: bool,
+    /// Take the signers from this commit, not from the default branch
+    #[arg(long, value_name = "REV")]
+    base: Option<String>,
+    /// Print JSON
+    #[arg(long)]
+    pub json: bool,
+}
+
+/// What `verify --json` prints: all that `status --json` does, and the runs.
+#[derive(Serialize, JsonSchema)]
+pub struct Verified<'a> {
+    /// Whether the checks that were asked for pass. The exit code follows this, and not `verified`.
+    passed: bool,
+    #[serde(flatten)]
+    report: Report,
+    /// Why the gates could not judge. `verified` is false then, and the states go by each tree's own policy.
+    cannot_judge: Option<Error>,
+    runs: Vec<RunReport<'a>>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct RunReport<'a> {
+    check: &'a str,
+    /// The last commit that needed this run; null for the working tree.
+    commit: Option<CommitId>,
+    subject: TreeId,
+    #[serde(flatten)]
+    ran: &'a Ran,
+}
+
+/// Runs checks and shows how each ends.
+pub struct Session<'a> {
+    pub repo: &'a Repo,
+    pub cache: &'a Cache,
+    pub key: &'a Key,
+    pub options: &'a Options,
+    pub stream: Option<Stream>,
+}
+
+impl Session<'_> {
+    pub fn run(
+        &self,
+        targets: &[Target],
+        snapshot: Option<&Snapshot>,
+        gate: Result<&Gate<'_>, &Error>,
+    ) -> Result<(Vec<Job>, Vec<Ran>)> {
+        let before = gate.ok().and_then(|gate| Some((gate, gate.judge_briefly(targets).ok()?)));
+        let jobs = verify::plan(
+            self.repo,
+            self.key,
+            targets,
+            before.as_ref().map(|(gate, report)| (*gate, report)),
+            self.options,
+        )?;
+        let depth = std::env::current_dir()
+            .ok()
+            .zip(self.repo.work_tree.as_ref())
+            .and_then(|(here, top)| Some(here.strip_prefix(top).ok()?.iter().count()));
+        let progress = Progress::new(&jobs, self.stream, targets.len() > 1, "../".repeat(depth.unwrap_or(0)));
+        let runs = verify::run(
+            self.repo,
+            self.cache,
+            self.key,
+            snapshot.map(Snapshot::store),
+            &jobs,
+            self.options,
+            &|at, event| progress.tell(at, event),
+        )?;
+        if runs.iter().any(|ran| ran.outcome != Outcome::Skipped) {
+            self.cache.prune();
+        }
+        Ok((jobs, runs))
+    }
+}
+
+impl Args {
+    pub fn run(&self) -> Result<Answer> {
+        let repo = Repo::open()?;
+        let cache = Cache::create(&repo)?;
+        let (temp, _claim) = cache.claim_temp()?;
+        let snapshot = self.revision.is_none().then(|| Snapshot::with_content(&repo, &temp)).transpose()?;
+        let targets = match &self.revision {
+            Some(revision) => Target::named(&repo, revision)?,
+            None => snapshot.iter().map(Target::of_snapshot).collect(),
+        };
+        // A key is made only for a call that can use it.
+        Policies::new(&repo.objects).required(&repo, &targets[0])?;
+        let key = load_key(Some(&repo))?;
+        let (destination, tips) = Destination::of_caller(&repo, self.base.as_deref())?;
+        let mut gate = destination.and_then(|destination| Gate::new(&repo, destination, tips));
+
+        let options =
+            Options { checks: self.checks.clone(), jobs: self.jobs.get(), force: self.force, fresh: self.fresh };
+        let session = Session {
+            repo: &repo,
+            cache: &cache,
+            key: &key,
+            options: &options,
+            stream: (!self.json).then_some(Stream::Out),
+        };
+        let (jobs, runs) = session.run(&targets, snapshot.as_ref(), gate.as_ref())?;
+
+        let tips = Tips::read(&repo)?;
+        if let Ok(gate) = &mut gate {
+            (gate.tips, gate.now) = (tips.clone(), crate::ledger::now());
+        }
+        let after = gate.and_then(|gate| gate.judge(&gate.with_new_commits(targets.clone())?));
+        let passed = runs.iter().all(Ran::is_good);
+        if self.json {
+            let mut report =
+                after.clone().or_else(|_| Gate::new(&repo, Destination::default(), tips)?.judge(&targets))?;
+            overrule(&mut report, &jobs, &runs, after.is_ok());
+            let runs = jobs.iter().zip(&runs).map(|(job, ran)| RunReport {
+                check: &job.check.name,
+                commit: job.commit,
+                subject: job.scope.subject,
+                ran,
+            });
+            output::json(&Verified { passed, report, cannot_judge: after.err(), runs: runs.collect() });
+        } else {
+            let mut page = Page::new(Stream::Out);
+            match after {
+                _ if !passed => conclude_failure(&mut page, &targets, &jobs, &runs),
+                Ok(report) if report.verified && report.trees.len() == 1 => {
+                    page.marked(
+                        &format!("{} is ", verdict::subject(targets[0].commit, targets[0].tree)),
+                        Tone::Good,
+                        "verified",
+                        "",
+                    );
+                }
+                Ok(report) => {
+                    if !report.verified {
+                        page.line(if self.checks.is_empty() {
+                            "the checks pass, but the gates want more:"
+                        } else {
+                            "that passes, but the gates want more:"
+                        });
+                    }
+                    verdict::report(&mut page, &report);
+                }
+                Err(error) => {
+                    page.line("the checks pass");
+                    page.fault("warning", &error);
+                }
+            }
+            page.print();
+        }
+        Ok(if passed || runs.iter().any(|ran| ran.outcome == Outcome::Failed) {
+            passed.into()
+        } else {
+            Answer::Unknown
+        })
+    }
+}
+
+/// What this very call saw go wrong is never reported as verified, whatever older receipts say.
+fn overrule(report: &mut Report, jobs: &[Job], runs: &[Ran], could_judge: bool) {
+    let bad: Vec<_> = jobs.iter().zip(runs).filter(|(_, ran)| !ran.is_good()).collect();
+    for tree in &mut report.trees {
+        for check in &mut tree.checks {
+            if let Some((_, ran)) =
+                bad.iter().find(|(job, _)| job.check.name == check.name && job.scope.subject == check.subject)
+            {
+                check.verdict.state = if ran.outcome == Outcome::Failed { State::Failed } else { State::Error };
+                (tree.verified, check.since) = (false, None);
+            }
+        }
+        tree.verified &= could_judge;
+        report.verified &= tree.verified;
+    }
+}
+
+pub fn conclude_failure(page: &mut Page, targets: &[Target], jobs: &[Job], runs: &[Ran]) {
+    let bad: Vec<_> = jobs.iter().zip(runs).filter(|(_, ran)| !ran.is_good()).collect();
+    match targets {
+        [only] => page.marked(&format!("{} ", verdict::subject(only.commit, only.tree)), Tone::Bad, "did not pass", ""),
+        _ => page.marked(&format!("{} of {} ", bad.len(), count(runs.len(), "run")), Tone::Bad, "did not pass", ""),
+    }
+    for (job, ran) in bad.iter().take(5) {
+        ran.error.iter().flat_map(|error| &error.hints).for_each(|hint| page.hint(hint));
+        for lack in &ran.lacks {
+            page.hint(match lack {
+                Lack::Setup(name) => format!("the shadow checkout has no `{name}`; if it is a dependency, have the check's `setup` in {FILE} install it"),
+                Lack::Copy(path) => format!("{path} is ignored, so the shadow checkout lacks it; commit it, or give the check copy = [{path:?}]"),
+                Lack::PassEnv(name) => format!("checks do not see your shell's {name}; to pass it on, give the check pass_env = [{name:?}]"),
+                Lack::Inputs(path) => format!("{path} is outside the check's `inputs`, so the shadow checkout lacks it"),
+            });
+        }
+        if ran.log.is_some() && ran.log_lines > 0 {
+            let only = if bad.len() > 1 { format!(" --check {}", shell_word(&job.check.name)) } else { String::new() };
+            page.hint(format!("see the whole log with {}", verdict::command(&format!("show --log{only}"), job.commit)));
+        }
+    }
+}

@@ -1,0 +1,148 @@
+//! Finding the default branch, whose policy before a push says who may sign.
+
+use crate::error::{Error, Result};
+use crate::git::notes::{self, Tips};
+use crate::git::{Ref, Repo};
+use crate::id::CommitId;
+use crate::text::shell_word;
+
+pub const HEADS: &str = "refs/heads/";
+const USUAL_NAMES: [&str; 2] = ["main", "master"];
+
+/// What is known of the place that work is pushed to.
+#[derive(Clone, Debug, Default)]
+pub struct Destination {
+    pub default: Option<Branch>,
+    /// The refs under which this repository sees that place's branches.
+    pub branches_at: Option<String>,
+    /// Branches that would become the default if they were created.
+    pub heirs: Vec<String>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Branch {
+    /// As a user would type it here.
+    pub label: String,
+    /// Its name at the destination; `None` for `--base`.
+    pub full_name: Option<String>,
+    pub tip: CommitId,
+}
+
+/// The remote that holds the authority.
+pub fn remote(repo: &Repo) -> Result<Option<&str>> {
+    let remotes = repo.remotes();
+    let choose = "name the team's remote with `git config shadow.remote NAME`";
+    match (repo.setting("shadow.remote"), remotes.as_slice()) {
+        (Some(name), _) if remotes.contains(&name) => Ok(Some(name)),
+        (Some(name), _) => Err(Error::new(format!("shadow.remote names `{name}`, which is not a remote")).hint(choose)),
+        (None, []) => Ok(None),
+        (None, [only]) => Ok(Some(only)),
+        (None, _) => {
+            match ["upstream", "origin"].into_iter().find(|name| remotes.contains(name)) {
+                Some(name) => Ok(Some(name)),
+                None => Err(Error::new("cannot judge: there are several remotes, and none is `upstream` or `origin`")
+                    .hint(choose)),
+            }
+        }
+    }
+}
+
+fn configured(repo: &Repo) -> Option<&str> {
+    repo.setting("shadow.defaultbranch").map(|name| name.strip_prefix(HEADS).unwrap_or(name))
+}
+
+impl Destination {
+    /// For `status`, `verify` and `approve`. The receipts' refs come along, since one git call lists both.
+    pub fn of_caller(repo: &Repo, base: Option<&str>) -> Result<(Result<Self>, Tips)> {
+        let found = match (base, remote(repo)) {
+            (Some(base), _) => {
+                let tip =
+                    repo.resolve(base).map_err(|error| error.hint("if it is a remote's branch, fetch it first"))?;
+                Ok(Self { default: Some(Branch { label: base.to_owned(), full_name: None, tip }), ..Self::default() })
+            }
+            (None, _) if repo.is_bare() => Self::of_server(repo, &[]),
+            (None, Ok(Some(remote))) => return Self::of_remote(repo, remote, &[]),
+            (None, Ok(None)) if configured(repo).is_some() => Self::of_server(repo, &[]),
+            (None, other) => other.map(|_| Self::default()),
+        };
+        Ok((found, Tips::read(repo)?))
+    }
+
+    /// What a clone knows of a remote. `created` are the refs that a push is about to make there.
+    pub fn of_remote(repo: &Repo, remote: &str, created: &[&str]) -> Result<(Result<Self>, Tips)> {
+        let prefix = format!("refs/remotes/{remote}/");
+        let names = configured(repo).map_or_else(|| [&["HEAD"][..], &USUAL_NAMES].concat(), |name| vec![name]);
+        let wanted: Vec<_> =
+            names.iter().map(|name| format!("{prefix}{name}")).chain([notes::PREFIX.to_owned()]).collect();
+        let refs = repo.refs(&wanted)?;
+        let tips = Tips::among(&refs);
+        let mut found = Self::pick(&refs, &prefix, &names, &format!("{remote}/"));
+
+        let is_whole = || {
+            repo.settings(&format!("remote.{remote}.fetch"))
+                .any(|spec| spec.trim_start_matches('+').starts_with("refs/heads/*:"))
+        };
+        if found.default.is_some() {
+            return Ok((Ok(found), tips));
+        }
+        let name = configured(repo);
+        let remote = shell_word(remote);
+        let error = if !is_whole() || !repo.shallow_edge().is_empty() {
+            let branch = shell_word(name.unwrap_or(USUAL_NAMES[0]));
+            let deepen = if repo.shallow_edge().is_empty() { "" } else { " --unshallow" };
+            Error::new(format!("cannot judge: this clone lacks the default branch of {remote}"))
+                .hint(format!("run `git fetch{deepen} {remote} +refs/heads/{branch}:refs/remotes/{remote}/{branch}`"))
+                .hint(
+                    "if the default branch has another name, fetch that and set `git config shadow.defaultBranch NAME`",
+                )
+        } else if name.is_some_and(|name| created.contains(&format!("{HEADS}{name}").as_str()))
+            || repo.refs(&[&prefix])?.is_empty()
+        {
+            found.heirs.clear();
+            return Ok((Ok(found), tips));
+        } else if let Some(name) = name {
+            Error::new(format!("cannot judge: shadow.defaultBranch names `{name}`, which {remote} does not have"))
+                .hint(format!("mend that setting, or run `git fetch {remote}`"))
+        } else {
+            Error::new(format!("cannot judge: it is not known which branch of {remote} is the default"))
+                .hint(format!("run `git fetch {remote} && git remote set-head {remote} --auto`, or `git config shadow.defaultBranch NAME`"))
+        };
+        Ok((Err(error), tips))
+    }
+
+    /// What a server knows of itself. `created` are the refs that a push is about to make.
+    pub fn of_server(repo: &Repo, created: &[&str]) -> Result<Self> {
+        let head = repo.symbolic_target("HEAD")?;
+        let head = head.as_deref().and_then(|name| name.strip_prefix(HEADS));
+        let names = configured(repo).map_or_else(|| head.into_iter().chain(USUAL_NAMES).collect(), |name| vec![name]);
+        let refs = repo.refs(&names.iter().map(|name| format!("{HEADS}{name}")).collect::<Vec<_>>())?;
+        let found = Self::pick(&refs, HEADS, &names, "");
+        let is_being_created =
+            configured(repo).is_some_and(|name| created.contains(&format!("{HEADS}{name}").as_str()));
+        if found.default.is_some() || is_being_created || repo.refs(&[HEADS])?.is_empty() {
+            return Ok(found);
+        }
+        Err(Error::new(format!(
+            "cannot judge: this repository has branches, but not its default branch `{}`",
+            names[0]
+        ))
+        .hint("in that repository, run `git config shadow.defaultBranch NAME`; the next push may create that branch"))
+    }
+
+    fn pick(refs: &[Ref], prefix: &str, names: &[&str], label: &str) -> Self {
+        let mut heirs = Vec::new();
+        let default = names.iter().find_map(|name| {
+            let Some(found) = refs.iter().find(|found| found.name.strip_prefix(prefix) == Some(name)) else {
+                heirs.push(format!("{HEADS}{name}"));
+                return None;
+            };
+            let name = found.target.as_deref().and_then(|target| target.strip_prefix(prefix)).unwrap_or(name);
+            Some(Branch {
+                label: format!("{label}{name}"),
+                full_name: Some(format!("{HEADS}{name}")),
+                tip: CommitId(found.id),
+            })
+        });
+        Self { default, branches_at: Some(prefix.to_owned()), heirs }
+    }
+}

@@ -1,0 +1,76 @@
+//! The policies that trees hold, each parsed once.
+
+use std::cell::RefCell;
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use super::Target;
+use crate::error::{Error, Result};
+use crate::git::{Objects, Repo};
+use crate::id::{BlobId, CommitId, TreeId};
+use crate::policy::{self, FILE, Policy};
+
+/// The inner error is a fault of the policy; the outer one, of the repository.
+pub type Parsed = Result<Arc<Policy>>;
+
+pub struct Policies<'a> {
+    objects: &'a Objects,
+    parsed: RefCell<HashMap<BlobId, Parsed>>,
+}
+
+impl<'a> Policies<'a> {
+    pub fn new(objects: &'a Objects) -> Self {
+        Self { objects, parsed: RefCell::default() }
+    }
+
+    /// Anything but a plain file is no policy: a link could lead anywhere.
+    pub fn in_tree(&self, tree: TreeId) -> Result<Option<BlobId>> {
+        Ok(self.objects.entry(tree, FILE)?.filter(|entry| entry.kind.is_file()).map(|entry| BlobId(entry.id)))
+    }
+
+    pub fn in_commit(&self, commit: CommitId) -> Result<Option<BlobId>> {
+        self.in_tree(self.objects.commit(commit)?.tree)
+    }
+
+    pub fn parse(&self, blob: BlobId) -> Result<Parsed> {
+        if let Some(known) = self.parsed.borrow().get(&blob) {
+            return Ok(known.clone());
+        }
+        let bytes = self.objects.blob(blob, policy::MAX_SIZE)?.ok_or_else(policy::too_large);
+        let parsed = bytes.and_then(|bytes| Policy::parse(&bytes)).map(Arc::new);
+        self.parsed.borrow_mut().insert(blob, parsed.clone());
+        Ok(parsed)
+    }
+
+    /// The policy of a tree, if it has one.
+    pub fn of_tree(&self, tree: TreeId) -> Result<Option<Parsed>> {
+        match self.in_tree(tree)? {
+            Some(blob) => self.parse(blob).map(Some),
+            None if self.objects.entry(tree, FILE)?.is_some() => {
+                Ok(Some(Err(Error::new(format!("{FILE} is a link or a folder")).hint("make it a plain file"))))
+            }
+            None => Ok(None),
+        }
+    }
+
+    /// The policy of a tree that is to be verified or judged alone.
+    pub fn required(&self, repo: &Repo, target: &Target) -> Result<Arc<Policy>> {
+        let in_commit = |error: Error| match target.commit {
+            Some(commit) => Error { cause: format!("in commit {}: {error}", commit.short()), ..error },
+            None => error,
+        };
+        if let Some(parsed) = self.of_tree(target.tree)? {
+            return parsed.map_err(in_commit);
+        }
+        let on_disk = repo.work_tree.as_ref().is_some_and(|top| top.join(FILE).exists());
+        Err(match target.commit {
+            None if on_disk => Error::new(format!("{FILE} is ignored by git, so no tree holds it"))
+                .hint(format!("run `git add --force {FILE}`")),
+            Some(commit) if on_disk => Error::new(format!("commit {} has no policy", commit.short()))
+                .hint(format!("commit {FILE}, and name a commit that has it")),
+            _ => {
+                in_commit(Error::new(format!("there is no policy ({FILE})")).hint("run `git shadow init` to write one"))
+            }
+        })
+    }
+}

@@ -1,0 +1,87 @@
+//! A verdict, as data. `--json` prints these types, and `cli` words them.
+
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use crate::id::{BlobId, CommitId, TreeId};
+use crate::receipt::Flaw;
+use crate::rule::Verdict;
+
+/// What `status --json` prints.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct Report {
+    /// Whether the gates would accept every tree.
+    pub verified: bool,
+    /// The branch or revision whose policy names the signers; null while each tree's own policy serves.
+    pub authority: Option<String>,
+    /// Parents first.
+    pub trees: Vec<TreeReport>,
+}
+
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct TreeReport {
+    /// Null for the working tree.
+    pub commit: Option<CommitId>,
+    pub tree: TreeId,
+    #[serde(skip)]
+    pub is_root: bool,
+    pub verified: bool,
+    /// A maintainer approved removing the policy, so there is nothing to check.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    #[schemars(default)]
+    pub policy_removed: bool,
+    /// What keeps the tree from being verified, apart from its checks.
+    pub problems: Vec<Problem>,
+    pub checks: Vec<CheckReport>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+pub enum Problem {
+    NoPolicy,
+    BadPolicy {
+        cause: String,
+        hints: Vec<String>,
+    },
+    NoChecks,
+    /// The change would leave nobody who can approve the next one.
+    NoMaintainer,
+    Unapproved(PolicyChange),
+}
+
+/// A change to the policy that does more than add checks.
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
+pub struct PolicyChange {
+    /// The commit that makes the change; null for the working tree.
+    pub commit: Option<CommitId>,
+    pub old: BlobId,
+    /// Null if the change removes the policy.
+    pub new: Option<BlobId>,
+    /// The commit that brought the old policy in.
+    pub replaces: CommitId,
+    /// Who can approve it.
+    pub maintainers: Vec<String>,
+}
+
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct CheckReport {
+    pub name: String,
+    #[serde(flatten)]
+    pub verdict: Verdict,
+    /// The tree that receipts speak of: the whole tree, or the part that `inputs` names.
+    pub subject: TreeId,
+    /// One entry for each line in the subject's notes that does not verify.
+    pub flaws: Vec<Flaw>,
+    /// For a stale check, how the subject differs from the last one that passed.
+    pub since: Option<Since>,
+}
+
+#[derive(Clone, Debug, Default, Serialize, JsonSchema)]
+pub struct Since {
+    /// Null if that tree's listing is no longer on this machine, or more than 1,000 files differ.
+    pub changed: Option<Vec<String>>,
+    /// The only difference is that the tree that passed had these files, which were never committed.
+    pub stray: bool,
+    /// The check itself has changed.
+    pub redefined: bool,
+}

@@ -1,0 +1,69 @@
+//! A check's subject: the whole tree, or the part that its `inputs` name.
+
+use std::collections::BTreeSet;
+
+use crate::error::{Error, Result};
+use crate::git::{Kind, Objects, as_path};
+use crate::id::TreeId;
+use crate::policy::{Check, FILE, Patterns};
+
+pub struct Scope {
+    pub subject: TreeId,
+    /// Files, and folders with a closing slash.
+    pub left_out: Vec<Vec<u8>>,
+}
+
+/// The inner error is a fault of the policy.
+pub fn subject(objects: &Objects, tree: TreeId, check: &Check) -> Result<Result<Scope>> {
+    let definition = &check.definition;
+    if definition.inputs.is_empty() {
+        return Ok(Ok(Scope { subject: tree, left_out: Vec::new() }));
+    }
+    narrow(objects, tree, check, &[("inputs", &definition.inputs), ("setup_inputs", &definition.setup_inputs)])
+}
+
+/// The tree of the files on which setup depends.
+pub fn setup_inputs(objects: &Objects, tree: TreeId, check: &Check) -> Result<Option<TreeId>> {
+    let patterns = &check.definition.setup_inputs;
+    if patterns.is_empty() {
+        return Ok(None);
+    }
+    Ok(Some(narrow(objects, tree, check, &[("setup_inputs", patterns)])??.subject))
+}
+
+fn narrow(objects: &Objects, tree: TreeId, check: &Check, lists: &[(&str, &Patterns)]) -> Result<Result<Scope>> {
+    let mut used = BTreeSet::new();
+    let mut left_out = Vec::new();
+    let mut wanted = |path: &[u8], kind: Kind| {
+        let path = as_path(path);
+        let mut wanted = false;
+        for (key, patterns) in lists {
+            // A tree holds a submodule whole or not at all.
+            let inside: Vec<_> = patterns
+                .roots()
+                .filter(|(_, root)| kind == Kind::Submodule && root.starts_with(path))
+                .map(|(at, _)| at)
+                .collect();
+            if !inside.is_empty() || patterns.matches(path) {
+                wanted = true;
+                used.extend(patterns.matching(path).chain(inside).map(|at| (*key, at)));
+            }
+        }
+        wanted
+    };
+    let subject = objects.narrow(tree, &mut wanted, &mut left_out)?;
+    // A mistyped glob would leave tests out, and they would never run.
+    for (key, patterns) in lists {
+        if let Some((at, _)) = patterns.roots().find(|(at, _)| !used.contains(&(*key, *at))) {
+            let cause = format!(
+                "{FILE}: `{}` in the `{key}` of the check `{}` matches no file",
+                patterns.written()[at],
+                check.name
+            );
+            return Ok(Err(
+                Error::new(cause).hint("mend or remove it: a glob starts at the root, and `**/` reaches into folders")
+            ));
+        }
+    }
+    Ok(Ok(Scope { subject, left_out }))
+}

@@ -1,0 +1,58 @@
+//! Questions about ancestry.
+
+use std::collections::HashSet;
+use std::fmt::Write;
+
+use super::Repo;
+use crate::error::Result;
+use crate::id::{CommitId, Id};
+
+fn commits(listing: &str) -> Vec<CommitId> {
+    listing.split_whitespace().filter_map(Id::from_hex).map(CommitId).collect()
+}
+
+impl Repo {
+    /// The commits that `tips` reach and `known` do not, parents first. `known` may hold tags and other objects.
+    pub fn commits_beyond(&self, tips: &[CommitId], known: &[Id]) -> Result<Vec<CommitId>> {
+        if tips.iter().all(|tip| known.contains(&tip.0)) {
+            return Ok(Vec::new());
+        }
+        let mut input = String::new();
+        for line in tips.iter().map(ToString::to_string).chain(known.iter().map(|id| format!("^{id}"))) {
+            let _ = writeln!(input, "{line}");
+        }
+        Ok(commits(&self.git().args(["rev-list", "--topo-order", "--reverse", "--stdin"]).input(input).text()?))
+    }
+
+    pub fn is_ancestor(&self, ancestor: CommitId, of: CommitId) -> Result<bool> {
+        let question = self.git().args(["merge-base", "--is-ancestor", &ancestor.to_string(), &of.to_string()]);
+        Ok(ancestor == of || question.answer()?.is_some())
+    }
+
+    /// The merge base of `one` with a merge of all `others`.
+    pub fn merge_base(&self, one: CommitId, others: &[CommitId]) -> Result<Option<CommitId>> {
+        let answer =
+            self.git().args(["merge-base", &one.to_string()]).args(others.iter().map(ToString::to_string)).answer()?;
+        Ok(answer.and_then(Id::from_hex).map(CommitId))
+    }
+
+    /// The commit that last changed a file, as seen from `tip`.
+    pub fn last_change(&self, tip: CommitId, path: &str) -> Result<Option<CommitId>> {
+        // Git's default simplification follows any parent with the same file, so a crafted merge could hide a revert.
+        let listing = self
+            .git()
+            .args(["rev-list", "-1", "--full-history", "--simplify-merges", &tip.to_string(), "--", path])
+            .text()?;
+        Ok(commits(&listing).pop())
+    }
+
+    /// The commits whose parents a shallow clone lacks.
+    pub fn shallow_edge(&self) -> HashSet<CommitId> {
+        commits(&std::fs::read_to_string(self.common_dir.join("shallow")).unwrap_or_default()).into_iter().collect()
+    }
+
+    /// What the next commit merges, besides HEAD.
+    pub(super) fn merge_heads(&self) -> Vec<CommitId> {
+        commits(&std::fs::read_to_string(self.git_dir.join("MERGE_HEAD")).unwrap_or_default())
+    }
+}

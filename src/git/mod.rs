@@ -1,0 +1,30 @@
+//! The only code that touches gix or runs git.
+//!
+//! gix reads and writes objects and index files. Refs, configuration and transport go through the git executable,
+//! because gix finds no refs in a reftable repository and opens other users' repositories where git refuses.
+
+pub mod checkout;
+mod command;
+mod history;
+pub mod notes;
+mod objects;
+mod refs;
+mod repo;
+pub mod snapshot;
+pub mod transport;
+mod trees;
+
+pub use command::REPOSITORY_VARIABLES;
+pub use objects::{Commit, Entry, Kind, Objects};
+pub use refs::Ref;
+pub use repo::Repo;
+pub use trees::Change;
+
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
+
+/// Git's paths are bytes.
+pub fn as_path(bytes: &[u8]) -> &Path {
+    Path::new(OsStr::from_bytes(bytes))
+}

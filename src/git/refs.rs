@@ -1,0 +1,50 @@
+//! Reading refs and revisions.
+
+use super::Repo;
+use crate::error::{Error, Result};
+use crate::id::{CommitId, Id};
+
+#[derive(Clone, Debug)]
+pub struct Ref {
+    pub name: String,
+    pub id: Id,
+    /// The ref that a symbolic ref stands for.
+    pub target: Option<String>,
+}
+
+impl Repo {
+    /// The refs that have one of these names or lie below one.
+    pub fn refs<S: AsRef<str>>(&self, names: &[S]) -> Result<Vec<Ref>> {
+        let listing = self
+            .git()
+            .args(["for-each-ref", "--format=%(objectname) %(refname) %(symref)", "--"])
+            .args(names.iter().map(AsRef::as_ref))
+            .text()?;
+        let parse = |line: &str| {
+            let mut words = line.split(' ');
+            let (id, name) = (Id::from_hex(words.next()?)?, words.next()?.to_owned());
+            Some(Ref { id, name, target: words.next().filter(|target| !target.is_empty()).map(str::to_owned) })
+        };
+        Ok(listing.lines().filter_map(parse).collect())
+    }
+
+    /// Where a symbolic ref leads, even if no ref is there yet.
+    pub fn symbolic_target(&self, name: &str) -> Result<Option<String>> {
+        self.git().args(["symbolic-ref", "-q", "--", name]).answer()
+    }
+
+    pub fn try_resolve(&self, revision: &str) -> Result<Option<CommitId>> {
+        let output = self.git().args(["rev-parse", "-q", "--verify", "--end-of-options", revision]).output()?;
+        match Id::from_hex(output.stdout.trim_ascii()).filter(|id| output.status.success() && self.objects.has(*id)) {
+            Some(id) => self.objects.peel(id),
+            None => Ok(None),
+        }
+    }
+
+    pub fn resolve(&self, revision: &str) -> Result<CommitId> {
+        self.try_resolve(revision)?.ok_or_else(|| {
+            Error::new(format!("`{revision}` does not name a commit here"))
+                .hint("name a commit, branch or tag that `git log` knows")
+        })
+    }
+}

@@ -1,0 +1,101 @@
+//! Talking to another repository about receipts. It keeps no tracking refs, so there is nothing to lock or go stale.
+
+use std::collections::BTreeMap;
+
+use super::Repo;
+use super::command::{Git, complaint};
+use super::notes::{self, PREFIX};
+use crate::error::{Error, Result};
+use crate::id::{CommitId, Id};
+use crate::keys::KeyId;
+
+/// Deleting this ref, which never exists, asks a hook to say that it is there.
+pub const PROBE: &str = "refs/shadow/probe";
+
+/// A repository by its URL. The URL may hold a password, so messages use the label.
+pub struct Peer<'a> {
+    pub repo: &'a Repo,
+    pub url: &'a str,
+    pub label: &'a str,
+}
+
+impl Repo {
+    /// Where a remote fetches from, or pushes to. Anything that is not a remote's name is a URL itself.
+    pub fn urls(&self, remote: &str, pushing: bool) -> Result<Vec<String>> {
+        if !self.remotes().contains(&remote) {
+            return Ok(vec![remote.to_owned()]);
+        }
+        let urls = self
+            .git()
+            .args(["remote", "get-url"])
+            .args(if pushing { &["--push", "--all"][..] } else { &[] })
+            .args(["--", remote])
+            .text()?;
+        Ok(urls.lines().map(str::to_owned).collect())
+    }
+}
+
+impl Peer<'_> {
+    fn unreachable(&self, error: Error) -> Error {
+        Error::new(format!("cannot reach {}: {error}", self.label)).hint("see that `git fetch` works, and try again")
+    }
+
+    pub fn list(&self) -> Result<BTreeMap<KeyId, Id>> {
+        let listing = self
+            .repo
+            .git()
+            .args(["ls-remote", "--refs", "--", self.url, &format!("{PREFIX}*")])
+            .text()
+            .map_err(|error| self.unreachable(error))?;
+        let parse =
+            |line: &str| line.split_once('\t').and_then(|(id, name)| Some((notes::owner_of(name)?, Id::from_hex(id)?)));
+        Ok(listing.lines().filter_map(parse).collect())
+    }
+
+    /// Fetches the objects of these keys' refs, and moves no ref.
+    pub fn fetch(&self, owners: &[KeyId]) -> Result<()> {
+        let names = owners.iter().map(|owner| notes::ref_name(*owner) + "\n").collect::<Vec<_>>().concat();
+        let fetch = self.repo.git().no_hooks().args([
+            "fetch",
+            "-q",
+            "--no-tags",
+            "--no-write-fetch-head",
+            "--refmap=",
+            "--no-prune",
+        ]);
+        let fetch = fetch.args([
+            "--no-recurse-submodules",
+            "--no-auto-gc",
+            "--no-write-commit-graph",
+            "--stdin",
+            "--",
+            self.url,
+        ]);
+        fetch.input(names).bytes().map(drop).map_err(|error| self.unreachable(error))
+    }
+
+    fn push(&self) -> Git {
+        // The user's push options are meant for branches: on some forges they open a merge request.
+        self.repo.git().set("push.pushOption=").args(["push", "--no-follow-tags", "--recurse-submodules=no"])
+    }
+
+    /// Never forced. If any ref is not taken, it returns what the other side said.
+    pub fn publish(&self, commits: &BTreeMap<KeyId, CommitId>) -> Result<Result<(), String>> {
+        let refspecs = commits.iter().map(|(owner, commit)| format!("{commit}:{}", notes::ref_name(*owner)));
+        let mut output = self.push().args(["-q", "--no-verify", "--", self.url]).args(refspecs).output()?;
+        let said = String::from_utf8_lossy(&output.stderr).into_owned();
+        let is_noise = |line: &&str| line.starts_with("To ") || line.contains("failed to push some refs");
+        output.stderr = said.lines().filter(|line| !is_noise(line)).collect::<Vec<_>>().join("\n").into_bytes();
+        Ok(if output.status.success() { Ok(()) } else { Err(complaint(&output)) })
+    }
+
+    /// Makes a push that changes nothing and meets either our pre-push hook or the peer's pre-receive. It returns
+    /// whether the push went through, and all that was printed.
+    pub fn probe(&self, pre_push: bool) -> Result<(bool, String)> {
+        let output = self
+            .push()
+            .args([if pre_push { "--dry-run" } else { "--no-verify" }, "--", self.url, &format!(":{PROBE}")])
+            .output()?;
+        Ok((output.status.success(), String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned()))
+    }
+}

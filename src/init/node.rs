@@ -1,0 +1,73 @@
+//! npm, pnpm and Yarn projects.
+
+use serde_json::Value;
+
+use super::{Draft, Project};
+
+pub fn draft(project: &Project<'_>) -> Option<Draft> {
+    let manifest: Value = serde_json::from_str(&project.read("package.json")?).ok()?;
+    manifest["scripts"]["test"].as_str().filter(|script| !script.contains("no test specified"))?;
+    let declared = manifest["packageManager"].as_str().unwrap_or_default();
+    let uses = |manager: &str, lock: &str| declared.starts_with(manager) || (declared.is_empty() && project.has(lock));
+
+    let mut keep = vec!["**/node_modules"];
+    let (kind, setup) = if uses("pnpm", "pnpm-lock.yaml") {
+        (
+            "pnpm",
+            if project.has("pnpm-lock.yaml") { "pnpm install --frozen-lockfile" } else { "pnpm install --no-lockfile" },
+        )
+    } else if uses("yarn", "yarn.lock")
+        && (project.has(".yarnrc.yml") || (!declared.is_empty() && !declared.starts_with("yarn@1.")))
+    {
+        keep.extend([".yarn", ".pnp.*"]);
+        ("yarn", "yarn install --immutable")
+    } else if uses("yarn", "yarn.lock") {
+        ("yarn", "yarn install --frozen-lockfile")
+    } else if project.has("package-lock.json") || project.has("npm-shrinkwrap.json") {
+        ("npm", "npm ci")
+    } else {
+        ("npm", "rm -rf node_modules && npm install --no-package-lock")
+    };
+
+    let locks = [
+        "package-lock.json",
+        "npm-shrinkwrap.json",
+        "pnpm-lock.yaml",
+        "pnpm-workspace.yaml",
+        "yarn.lock",
+        ".npmrc",
+        ".yarnrc",
+        ".yarnrc.yml",
+    ];
+    let mut setup_inputs = [vec!["**/package.json".to_owned()], project.those_present(&locks)].concat();
+    if project.files.iter().any(|file| file.starts_with("patches/")) {
+        setup_inputs.push("patches".to_owned());
+    }
+    let manifests = project
+        .files
+        .iter()
+        .filter(|file| file.rsplit('/').next() == Some("package.json") && !file.contains("node_modules/"));
+    if manifests.filter_map(|file| project.read(file)).any(|text| installs_sources(&text)) {
+        // pnpm and Yarn take a copy that is there for current, whatever has changed in its source.
+        setup_inputs.clear();
+        keep.clear();
+    }
+    // CI=true keeps test runners out of watch mode, and from writing the snapshots that they should compare.
+    Some(Draft { kind, run: format!("{kind} test"), setup: Some(setup.to_owned()), setup_inputs, keep, sets_ci: true })
+}
+
+/// Whether installing builds or copies the project's own sources, so that it must be done on every run.
+fn installs_sources(text: &str) -> bool {
+    let manifest: Value = serde_json::from_str(text).unwrap_or_default();
+    let scripts = ["preinstall", "install", "postinstall", "prepare", "prepublish"]
+        .into_iter()
+        .filter_map(|name| manifest["scripts"][name].as_str());
+    let only_sets_hooks = |script: &str| {
+        ["husky", "lefthook", "simple-git-hooks"].iter().any(|tool| script.starts_with(tool))
+            && !script.contains(['&', ';'])
+    };
+    text.contains("\"file:")
+        || text.contains("\"injected\"")
+        || manifest["gypfile"] == true
+        || scripts.into_iter().any(|script| !only_sets_hooks(script))
+}

@@ -1,0 +1,70 @@
+//! lefthook writes its hooks anew whenever its configuration changes, so the gate must be in that configuration.
+//! It is a script with `use_stdin`, because lefthook skips `commands` on some pushes.
+
+use std::path::{Path, PathBuf};
+
+use super::block;
+use crate::error::{Error, Result};
+
+pub fn config(top: &Path) -> Option<PathBuf> {
+    let names = ["lefthook", ".lefthook", ".config/lefthook"].into_iter();
+    names
+        .flat_map(|name| ["yml", "yaml", "toml", "json"].map(|extension| top.join(format!("{name}.{extension}"))))
+        .find(|path| path.is_file())
+}
+
+pub fn script(top: &Path, config: &str) -> PathBuf {
+    let named = config.lines().find_map(|line| line.strip_prefix("source_dir")?.trim_start().strip_prefix([':', '=']));
+    let folder = named.map(|value| value.split(" #").next().unwrap_or_default().trim().trim_matches(['"', '\'']));
+    let is_inside = |folder: &&str| !folder.starts_with('/') && !folder.contains("..");
+    top.join(folder.filter(is_inside).unwrap_or(".lefthook")).join("pre-push/git-shadow")
+}
+
+/// Edits the text, so that the user's comments and layout stay.
+pub fn with_gate(path: &Path, text: &str) -> Result<String> {
+    let by_hand = || {
+        Error::new(format!("cannot add the gate to {}", path.display()))
+            .hint("under pre-push, scripts, add \"git-shadow\" with `runner: sh` and `use_stdin: true`, and run `git shadow install` again")
+    };
+    let lines: Vec<_> = text.lines().collect();
+    if text.contains("git-shadow") {
+        return Ok(text.to_owned());
+    } else if path.extension().is_some_and(|extension| extension == "json") {
+        return Err(by_hand());
+    } else if path.extension().is_some_and(|extension| extension == "toml") {
+        let edited = block::insert(
+            text,
+            lines.len(),
+            &block::wrap("[pre-push.scripts.git-shadow]\nrunner = \"sh\"\nuse_stdin = true\n"),
+        );
+        return edited.parse::<toml::Table>().map(|_| edited).map_err(|_| by_hand());
+    }
+
+    let indent = |line: &str| line.len() - line.trim_start().len();
+    let is_content = |at: &usize| !lines[*at].trim().is_empty() && !lines[*at].trim_start().starts_with('#');
+    // Walk down as far as the keys exist, and write the rest.
+    let keys = ["pre-push", "scripts", "git-shadow"];
+    let (mut within, mut after, mut depth, mut known) = (0..lines.len(), lines.len(), 0, 0);
+    for key in &keys[..2] {
+        let value = |at: usize| {
+            lines[at]
+                .trim_start()
+                .split_once(':')
+                .filter(|(name, _)| name.trim_matches(['"', '\'']) == *key)
+                .map(|(_, value)| value.trim())
+        };
+        let Some(at) = within.clone().find(|at| indent(lines[*at]) == depth && value(*at).is_some()) else { break };
+        if value(at).is_some_and(|value| !value.is_empty() && !value.starts_with('#')) {
+            return Err(by_hand());
+        }
+        let end =
+            (at + 1..within.end).filter(is_content).find(|next| indent(lines[*next]) <= depth).unwrap_or(within.end);
+        (within, after, known) = (at + 1..end, at + 1, known + 1);
+        depth = within.clone().find(is_content).map_or(depth + 2, |first| indent(lines[first]));
+    }
+    let nested = keys[known..].iter().enumerate().map(|(level, key)| (level, format!("{key}:")));
+    let settings = ["runner: sh", "use_stdin: true"].map(|setting| (keys.len() - known, setting.to_owned()));
+    let added: Vec<_> =
+        nested.chain(settings).map(|(level, line)| format!("{}{line}\n", " ".repeat(depth + 2 * level))).collect();
+    Ok(block::insert(text, after, &block::wrap(&added.concat())))
+}

@@ -1,0 +1,27 @@
+//! git-shadow runs a repository's checks on an exact tree, keeps signed receipts as git notes on that tree's hash,
+//! and reads them by one rule at every gate.
+//!
+//! `cli` does all the printing, and nothing imports it. Below it are the features (`verify`, `gate`, `sync`, `init`,
+//! `install`, `doctor`). `rule`, `policy`, `receipt` and `keys` are pure, and only `git` touches a repository.
+//! The command line is the stable interface; this library is not.
+
+pub mod cache;
+pub mod cli;
+pub mod dirs;
+pub mod doctor;
+pub mod error;
+pub mod files;
+pub mod gate;
+pub mod git;
+pub mod id;
+pub mod init;
+pub mod install;
+pub mod keys;
+pub mod keystore;
+pub mod ledger;
+pub mod policy;
+pub mod receipt;
+pub mod rule;
+pub mod sync;
+pub mod text;
+pub mod verify;

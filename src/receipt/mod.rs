@@ -1,0 +1,141 @@
+//! Signed statements. A `Receipt` or an `Approval` can only come from a line whose signature verified.
+
+pub mod envelope;
+pub mod statement;
+
+use serde::Serialize;
+use serde::de::{DeserializeOwned, IgnoredAny};
+use time::OffsetDateTime;
+
+use crate::error::{Context, Result};
+use crate::id::{BlobId, CommitId, Id, TreeId};
+use crate::keys::{KeyId, PublicKey};
+pub use statement::Run;
+use statement::{
+    Configuration, Consent, Outcome, Sha256Digest, Statement, Subject, SubjectAnnotations, SubjectDigest, TestResult,
+};
+
+/// A receipt takes about 1 KiB.
+pub const MAX_LINE: usize = 64 << 10;
+
+/// A statement that is ready to be signed.
+pub struct Payload(Vec<u8>);
+
+impl Payload {
+    pub fn of_run(signer: PublicKey, tree: TreeId, check: &str, definition: &str, run: Run) -> Result<Self> {
+        let predicate = TestResult {
+            result: if run.exit_code == 0 { Outcome::Passed } else { Outcome::Failed },
+            configuration: [Configuration {
+                name: check.to_owned(),
+                digest: Sha256Digest { sha256: definition.to_owned() },
+                annotations: run,
+            }],
+        };
+        Self::new(signer, SubjectDigest::GitTree(tree.to_string()), statement::TEST_RESULT, predicate)
+    }
+
+    pub fn of_approval(signer: PublicKey, policy: BlobId, replaces: CommitId, time: OffsetDateTime) -> Result<Self> {
+        let predicate = Consent { replaces: replaces.to_string(), time };
+        Self::new(signer, SubjectDigest::GitBlob(policy.to_string()), statement::APPROVAL, predicate)
+    }
+
+    fn new(signer: PublicKey, digest: SubjectDigest, predicate_type: &str, predicate: impl Serialize) -> Result<Self> {
+        let statement = Statement {
+            kind: statement::STATEMENT.to_owned(),
+            subject: [Subject { digest, annotations: SubjectAnnotations { signer } }],
+            predicate_type: predicate_type.to_owned(),
+            predicate,
+        };
+        serde_json::to_vec(&statement).map(Self).context("cannot write the statement")
+    }
+
+    pub fn as_bytes(&self) -> &[u8] {
+        &self.0
+    }
+}
+
+/// Why a line does not count.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, schemars::JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Flaw {
+    NotAStatement,
+    BadSignature,
+    OtherSubject,
+    OtherKey,
+}
+
+/// A statement of any kind that its signer really signed, about the object that it was found on.
+pub struct Signed {
+    key: PublicKey,
+    on_tree: bool,
+    predicate_type: String,
+    payload: Vec<u8>,
+}
+
+impl Signed {
+    /// Opens a line that was found in `owner`'s ref, in the note on `subject`.
+    pub fn open(line: &[u8], owner: KeyId, subject: Id) -> Result<Self, Flaw> {
+        let (payload, signature) =
+            Some(line).filter(|line| line.len() <= MAX_LINE).and_then(envelope::unpack).ok_or(Flaw::NotAStatement)?;
+        let head: Statement<IgnoredAny> = serde_json::from_slice(&payload).map_err(|_| Flaw::NotAStatement)?;
+        let [Subject { digest, annotations }] = head.subject;
+        let key = annotations.signer;
+        let (SubjectDigest::GitTree(named) | SubjectDigest::GitBlob(named)) = &digest;
+        if head.kind != statement::STATEMENT {
+            Err(Flaw::NotAStatement)
+        } else if !key.verifies(&envelope::pae(&payload), &signature) {
+            Err(Flaw::BadSignature)
+        } else if Id::from_hex(named) != Some(subject) {
+            Err(Flaw::OtherSubject)
+        } else if key.id() != owner {
+            Err(Flaw::OtherKey)
+        } else {
+            let on_tree = matches!(digest, SubjectDigest::GitTree(_));
+            Ok(Self { key, on_tree, predicate_type: head.predicate_type, payload })
+        }
+    }
+
+    fn predicate<P: DeserializeOwned>(&self, predicate_type: &str) -> Option<P> {
+        if self.predicate_type != predicate_type {
+            return None;
+        }
+        serde_json::from_slice::<Statement<P>>(&self.payload).ok().map(|statement| statement.predicate)
+    }
+
+    pub fn receipt(&self) -> Option<Receipt> {
+        let TestResult { result, configuration: [check] } =
+            self.predicate(statement::TEST_RESULT).filter(|_| self.on_tree)?;
+        Some(Receipt {
+            key: self.key,
+            passed: result == Outcome::Passed && check.annotations.exit_code == 0,
+            check: check.name,
+            definition: check.digest.sha256,
+            run: check.annotations,
+            verified: (),
+        })
+    }
+
+    pub fn approval(&self) -> Option<Approval> {
+        let consent: Consent = self.predicate(statement::APPROVAL).filter(|_| !self.on_tree)?;
+        Some(Approval { key: self.key, replaces: CommitId(Id::from_hex(consent.replaces)?), verified: () })
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[expect(clippy::manual_non_exhaustive, reason = "other modules of this crate must not make one either")]
+pub struct Receipt {
+    pub key: PublicKey,
+    pub check: String,
+    pub definition: String,
+    pub passed: bool,
+    pub run: Run,
+    verified: (),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[expect(clippy::manual_non_exhaustive, reason = "other modules of this crate must not make one either")]
+pub struct Approval {
+    pub key: PublicKey,
+    pub replaces: CommitId,
+    verified: (),
+}

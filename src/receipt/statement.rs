@@ -1,0 +1,97 @@
+//! The stored form of statements. Every later release must read what these types wrote.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use time::OffsetDateTime;
+
+use crate::keys::PublicKey;
+
+pub const STATEMENT: &str = "https://in-toto.io/Statement/v1";
+pub const TEST_RESULT: &str = "https://in-toto.io/attestation/test-result/v0.1";
+pub const APPROVAL: &str = "urn:git-shadow:approval:v1";
+
+/// An in-toto Statement v1.
+#[derive(Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Statement<P> {
+    #[serde(rename = "_type")]
+    #[schemars(extend("const" = STATEMENT))]
+    pub kind: String,
+    pub subject: [Subject; 1],
+    pub predicate_type: String,
+    pub predicate: P,
+}
+
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub struct Subject {
+    pub digest: SubjectDigest,
+    pub annotations: SubjectAnnotations,
+}
+
+/// The id of the object that the note is attached to.
+#[derive(Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub enum SubjectDigest {
+    GitTree(String),
+    GitBlob(String),
+}
+
+/// The signer stands here in every kind of statement, so that a server can check kinds that it does not know.
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub struct SubjectAnnotations {
+    pub signer: PublicKey,
+}
+
+/// The outcome of one check on one tree.
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub struct TestResult {
+    pub result: Outcome,
+    pub configuration: [Configuration; 1],
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "UPPERCASE")]
+pub enum Outcome {
+    Passed,
+    Failed,
+}
+
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub struct Configuration {
+    /// The check's name.
+    pub name: String,
+    /// The digest of the check's definition.
+    pub digest: Sha256Digest,
+    pub annotations: Run,
+}
+
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub struct Sha256Digest {
+    pub sha256: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Run {
+    /// When the check ended (RFC 3339).
+    #[serde(with = "time::serde::rfc3339")]
+    #[schemars(with = "String")]
+    pub time: OffsetDateTime,
+    pub duration_ms: u64,
+    pub exit_code: i32,
+    /// The operating system: `linux` or `macos`.
+    pub platform: String,
+    /// The SHA-256 of the log, which stays on the signer's machine.
+    pub log_digest: String,
+}
+
+/// A maintainer's consent to the policy that is the subject. The empty blob stands for removing the policy.
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub struct Consent {
+    /// The commit that last changed the policy being replaced.
+    pub replaces: String,
+    /// When it was signed (RFC 3339).
+    #[serde(with = "time::serde::rfc3339")]
+    #[schemars(with = "String")]
+    pub time: OffsetDateTime,
+}

@@ -1,0 +1,208 @@
+//! Picks the failing tests, and where they failed, out of a log.
+
+use std::collections::HashMap;
+use std::path::Path;
+
+use regex::Regex;
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use crate::git::Kind;
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+pub struct Failure {
+    pub test: String,
+    /// From the top of the working tree.
+    pub file: Option<String>,
+    pub line: Option<u32>,
+    pub message: Vec<String>,
+}
+
+/// How one test runner writes. A test's section runs from a heading that names it to the next heading or `end`.
+struct Dialect {
+    /// Names a test that failed.
+    failed: &'static str,
+    /// Names a test whose outcome comes later.
+    started: &'static str,
+    end: &'static str,
+    /// Picks the lines that say what went wrong; its group is the part to show.
+    message: &'static str,
+}
+
+const NEVER: &str = r"[^\s\S]";
+const ANY_LINE: &str = r"^\s*(\S.*)";
+
+const DIALECTS: &[Dialect] = &[
+    // cargo test
+    Dialect { failed: r"^---- (.+) stdout ----$", started: NEVER, end: r"^failures:$", message: ANY_LINE },
+    // cargo nextest
+    Dialect {
+        failed: r"^\s+FAIL \[[^\]]*\] (?:\(\s*\d+/\d+\) )?(.+)$",
+        started: NEVER,
+        end: r"^\s+(PASS|Summary) \[",
+        message: ANY_LINE,
+    },
+    // pytest
+    Dialect {
+        failed: r"^_+ ([^_ ].*?|_\S.*?) _+$",
+        started: NEVER,
+        end: r"^(={3,}|-{3,} Captured)",
+        message: r"^E\s+(\S.*)",
+    },
+    // pytest with no tracebacks
+    Dialect { failed: r"^(?:FAILED|ERROR) (\S+\.py\b.*)$", started: NEVER, end: "", message: NEVER },
+    // unittest
+    Dialect {
+        failed: r"^(?:FAIL|ERROR): (\S+ \(.*)$",
+        started: NEVER,
+        end: r"^Ran \d+ test",
+        message: r"^(\w[\w.]*(?:Error|Exception)\b.*)",
+    },
+    // jest
+    Dialect {
+        failed: r"^  ● (.+)$",
+        started: NEVER,
+        end: r"^(PASS|FAIL|Test Suites:) |^  ● Console$",
+        message: r"^    ([^\s>].*)",
+    },
+    // vitest
+    Dialect { failed: r"^ FAIL  +(.+)$", started: NEVER, end: r"^⎯", message: r"^(\w.*)" },
+    // go test
+    Dialect {
+        failed: r"^\s*--- FAIL: (\S+)",
+        started: r"^=== (?:RUN|CONT|NAME)\s+(\S+)",
+        end: r"^\s*--- (PASS|SKIP)|^(FAIL|ok)\b",
+        message: r"^(?:\s+\S+\.go:\d+: ?|(panic: ))(.*)",
+    },
+    // TAP: tape and node --test
+    Dialect {
+        failed: r"^\s*not ok \d+ (?:- )?(.+)$",
+        started: NEVER,
+        end: r"^\s*\.\.\.$",
+        message: r"^\s+((?:error|expected|actual): +[^|\s].*)",
+    },
+    // rustc and clippy
+    Dialect { failed: r"^(error(?:\[E\d+\])?: .+)$", started: NEVER, end: r"^$", message: NEVER },
+];
+
+/// The files of the tree, to turn what a log calls them into paths of the working tree.
+pub struct Files<'a> {
+    pub root: &'a Path,
+    pub entries: &'a HashMap<Vec<u8>, Kind>,
+}
+
+fn regex(pattern: &str) -> Regex {
+    Regex::new(pattern).expect("the patterns are constants, and tests run each")
+}
+
+pub fn find(lines: &[String], files: &Files<'_>) -> Vec<Failure> {
+    let place = regex(r#"File "([^"]+)", line (\d+)|(?:file://)?([^\s:()'"`<>]+\.\w+):(\d+)"#);
+    let mut failures: Vec<Failure> = Vec::new();
+    for dialect in DIALECTS {
+        let message = regex(dialect.message);
+        let is_compiler = dialect.failed.starts_with("^(error");
+        if is_compiler && !failures.is_empty() {
+            break;
+        }
+        let found = sections(lines, dialect).into_iter().map(|(test, at, body)| {
+            // Go names only a file, and its package further down.
+            let package = lines[at..]
+                .iter()
+                .find_map(|line| line.strip_prefix("FAIL\t")?.split_whitespace().next())
+                .unwrap_or_default();
+            let located =
+                body.iter().copied().chain([test]).flat_map(|line| place.captures_iter(line)).find_map(|found| {
+                    let (file, line) = (found.get(1).or(found.get(3))?, found.get(2).or(found.get(4))?);
+                    Some((files.resolve(file.as_str(), package)?, line.as_str().parse().ok()?))
+                });
+            // A Rust test's own prints come before its panic.
+            let start = body.iter().rposition(|line| line.contains("panicked at ")).map_or(0, |panic| panic + 1);
+            let said = body[start..].iter().take_while(|line| {
+                !line.trim_start().starts_with("note: run with") && !line.contains("stack backtrace:")
+            });
+            let said = said.filter_map(|line| {
+                Some(message.captures(line)?.iter().skip(1).flatten().map(|part| part.as_str()).collect::<String>())
+            });
+            let (file, line) = located.unzip();
+            Failure {
+                test: files.shorten(test),
+                file,
+                line,
+                message: said.filter(|line| !line.is_empty()).take(3).map(|line| files.shorten(&line)).collect(),
+            }
+        });
+        // Lines that merely look like a heading name no place in the tree.
+        let mut found: Vec<_> = found.collect();
+        if found.iter().all(|failure| failure.file.is_none())
+            && (is_compiler || !failures.is_empty() || dialect.failed.starts_with("^_"))
+        {
+            continue;
+        }
+        let parents: Vec<_> =
+            found.iter().filter_map(|failure| Some(failure.test.rsplit_once('/')?.0.to_owned())).collect();
+        found.retain(|failure| failure.file.is_some() || !(is_compiler || parents.contains(&failure.test)));
+        failures.extend(found);
+    }
+    let mut seen = std::collections::HashSet::new();
+    failures.retain(|failure| seen.insert((failure.test.clone(), failure.file.clone(), failure.line)));
+    failures
+}
+
+/// Each failed test, with the position of its heading and its lines.
+fn sections<'a>(lines: &'a [String], dialect: &Dialect) -> Vec<(&'a str, usize, Vec<&'a str>)> {
+    const MOST: usize = 200;
+    let (failed, started, end) = (regex(dialect.failed), regex(dialect.started), regex(dialect.end));
+    let mut sections: Vec<(&str, usize, Vec<&str>)> = Vec::new();
+    let mut pending: HashMap<&str, Vec<&str>> = HashMap::new();
+    let (mut in_failed, mut in_started) = (false, None);
+    let name = |pattern: &Regex, line: &'a str| Some(pattern.captures(line)?.get(1)?.as_str());
+    for (at, line) in lines.iter().enumerate() {
+        if let Some(test) = name(&failed, line).filter(|test| *test != "Console") {
+            if sections.len() == MOST {
+                break;
+            }
+            sections.push((test, at, pending.remove(test).unwrap_or_default()));
+            (in_failed, in_started) = (true, None);
+        } else if let Some(test) = name(&started, line) {
+            (in_failed, in_started) = (false, Some(test));
+        } else if end.is_match(line) {
+            (in_failed, in_started) = (false, None);
+        } else if let Some(test) = in_started {
+            pending.entry(test).or_default().push(line);
+        } else if let Some(section) = sections.last_mut().filter(|_| in_failed) {
+            section.2.push(line);
+        }
+    }
+    // A closing summary names the tests again, with nothing under them.
+    let told: Vec<_> = sections.iter().filter(|section| section.2.len() > 1).map(|section| section.0).collect();
+    sections.retain(|section| section.2.len() > 1 || !told.contains(&section.0));
+    sections
+}
+
+impl Files<'_> {
+    /// A path may be relative to whatever folder the command changed to.
+    fn resolve(&self, named: &str, package: &str) -> Option<String> {
+        let named = Path::new(named).strip_prefix(self.root).unwrap_or(Path::new(named.trim_start_matches("./")));
+        let files = self.entries.iter().filter(|(_, kind)| kind.is_file()).map(|(path, _)| crate::git::as_path(path));
+        let in_package = |path: &Path| {
+            path.parent()
+                .filter(|folder| Path::new(package).ends_with(folder))
+                .map(|folder| folder.components().count())
+        };
+        let mut candidates: Vec<_> =
+            files.filter(|path| path.ends_with(named)).map(|path| ((in_package(path), path == named), path)).collect();
+        candidates.sort();
+        match candidates[..] {
+            [.., (second, _), (best, _)] if second == best => None,
+            [.., (_, path)] => Some(path.to_string_lossy().into_owned()),
+            [] => None,
+        }
+    }
+
+    /// The line with the checkout's paths made relative, cut to a readable length.
+    pub fn shorten(&self, line: &str) -> String {
+        let root = self.root.to_string_lossy();
+        let line = line.replace(&format!("file://{root}/"), "").replace(&format!("{root}/"), "").replace(&*root, ".");
+        console::truncate_str(&line.chars().take(1000).collect::<String>(), 200, "...").into_owned()
+    }
+}
