@@ -1,0 +1,73 @@
+//! schemas/, man/ and completions come from the code. `UPDATE=1 tests/run generated` writes the first two anew.
+
+use crate::world::{BINARY, PROJECT, Shell, check};
+
+const SCHEMAS: &str = "policy envelope receipt approval status verify show key sync doctor error";
+
+fn matches_project(folder: &str, generate: &str) {
+    let shell = Shell::new().with("PROJECT", PROJECT);
+    shell.ok(generate);
+    if std::env::var_os("UPDATE").is_some() {
+        shell.ok(&format!("rm -rf \"$PROJECT\"/{folder}; cp -R . \"$PROJECT\"/{folder}"));
+    }
+    shell.ok(&format!("diff -ru \"$PROJECT\"/{folder} ."));
+}
+
+#[test]
+fn the_schemas_are_current() {
+    matches_project("schemas", &format!("for name in {SCHEMAS}; do git shadow schema $name >$name.json; done"));
+}
+
+#[test]
+fn the_manual_pages_are_current() {
+    matches_project("man", "git shadow man .");
+}
+
+#[test]
+fn real_output_fits_its_schema() {
+    let repo = Shell::with_policy(
+        &(check("true") + "timeout = '1m'\nplatforms = ['linux', 'macos']\n[checks.bad]\nrun = 'missing-tool'"),
+    );
+    repo.ok("git init -q --bare $W/server; git remote add origin $W/server; git push -q origin main; sed -i.bak s/1m/2m/ .shadow.toml; git shadow approve --yes");
+    repo.ok("for command in verify status show key sync doctor; do git shadow $command --json >$W/$command.json || true; done; ! git shadow status nope --json >$W/error.json");
+    repo.write("../notes", &repo.receipts().join("\n"));
+    let python = r#"
+import base64, json, sys, tomllib, jsonschema
+def fits(name, value): jsonschema.validate(value, json.load(open(f"{sys.argv[1]}/schemas/{name}.json"))); print(name)
+fits("policy", tomllib.load(open(".shadow.toml", "rb")))
+for name in "verify status show key sync doctor error".split(): fits(name, json.load(open(f"../{name}.json")))
+for envelope in map(json.loads, open("../notes")):
+    fits("envelope", envelope)
+    statement = json.loads(base64.b64decode(envelope["payload"]))
+    fits("approval" if "approval" in statement["predicateType"] else "receipt", statement)
+"#;
+    let checked = repo.with("SCRIPT", python).with("PROJECT", PROJECT).ok("python3 -c \"$SCRIPT\" \"$PROJECT\"");
+    assert!(SCHEMAS.split(' ').all(|name| checked.lines().any(|line| line == name)), "{checked}");
+}
+
+#[test]
+fn help_opens_the_manual_after_an_install() {
+    let shell = Shell::new().with("BINARY", BINARY);
+    let installed = shell.with_first_on_path(&format!("{}/cargo/bin", shell.top().display()));
+    shell.ok("mkdir -p $W/cargo/bin; cp \"$BINARY\" $W/cargo/bin/");
+    installed.ok("git shadow man");
+    installed.run("git shadow --help").exits(0).says("Git Shadow Manual").says("verify");
+    installed.run("man git-shadow-verify").exits(0).says("--fresh");
+}
+
+#[test]
+fn bash_completes_commands_and_flags_with_and_without_git() {
+    let shell = Shell::new();
+    let complete = |words: &str, call: &str| {
+        shell.ok(&format!("set +e; eval \"$(git shadow completions bash)\"; COMP_WORDS=({words}); COMP_CWORD=$((${{#COMP_WORDS[@]}} - 1)); {call}; echo ${{COMPREPLY[@]}}"))
+    };
+    assert_eq!(complete("git shadow ver", "_git_shadow"), "verify");
+    assert_eq!(complete("git shadow verify --fr", "_git_shadow"), "--fresh");
+    assert_eq!(
+        complete("git-shadow status --b", "$(complete -p git-shadow | awk '{print $(NF-1)}') git-shadow --b status"),
+        "--base"
+    );
+    for other in ["zsh", "fish"] {
+        shell.run(&format!("git shadow completions {other}")).exits(0).says("git-shadow").says("fresh");
+    }
+}

@@ -1,0 +1,114 @@
+//! `init` writes a policy that works unedited. Cargo is in `checkout`, and Make in `flow`.
+
+use crate::world::{Shell, tool};
+
+/// The policy passes the project, and fails it once `breakage` has run.
+#[track_caller]
+fn works_unedited(repo: &Shell, kind: &str, breakage: &str) {
+    repo.run("git shadow init").exits(0).says(&format!("for this {kind} project"));
+    let policy = repo.read(".shadow.toml");
+    assert!(policy.lines().count() <= 14 && !policy.contains("\ninputs"), "{policy}");
+    repo.ok("git shadow verify; git shadow status");
+    repo.run(&format!("{breakage}; git shadow verify")).exits(1);
+}
+
+fn node_project(dependency: &str) -> Shell {
+    let repo = Shell::repo();
+    repo.write(
+        "package.json",
+        &format!(r#"{{"name": "shop", "private": true, "scripts": {{"test": "node test.js"}}, {dependency}}}"#),
+    );
+    repo.write("lib/package.json", r#"{"name": "lib", "version": "1.0.0"}"#);
+    repo.write("lib/index.js", "module.exports = 3\n");
+    repo.write("test.js", "require('assert').equal(require('lib'), 3)\n");
+    repo.write(".gitignore", "node_modules\n");
+    repo.ok("printf 'disable-self-update-check true\\n\"--install.offline\" true\\n' >~/.yarnrc; echo update-notifier=false >~/.npmrc");
+    repo
+}
+
+const BREAK_LIB: &str = "rm lib/index.js; echo 'module.exports = 4' >lib/index.js";
+
+#[test]
+fn npm_with_and_without_a_lock_file() {
+    for install in ["npm install", "true"] {
+        let repo = node_project(r#""workspaces": ["lib"]"#);
+        repo.ok(install);
+        works_unedited(&repo, "npm", BREAK_LIB);
+    }
+}
+
+/// Both copy a `file:` dependency into node_modules, where it would go stale.
+#[test]
+fn pnpm_and_yarn() {
+    for manager in ["pnpm", "yarn"] {
+        let repo = node_project(r#""dependencies": {"lib": "file:lib"}"#);
+        repo.ok(&format!("{manager} install"));
+        works_unedited(&repo, manager, BREAK_LIB);
+    }
+}
+
+fn python_project(more: &str) -> Shell {
+    let repo = Shell::repo();
+    repo.write("pyproject.toml", &format!("[build-system]\nrequires = ['setuptools']\n[project]\nname = 'cart'\nversion = '1'\nrequires-python = '>=3.10'\n{more}"));
+    repo.write("src/cart/__init__.py", "TOTAL = 3\n");
+    repo.write("tests/test_cart.py", "import cart, wheel\ndef test_total(): assert cart.TOTAL == 3\n");
+    repo.write(".gitignore", "*.egg-info\n.venv\n");
+    repo
+}
+
+const BREAK_CART: &str = "echo 'TOTAL = 4' >src/cart/__init__.py";
+
+#[test]
+fn python_with_a_venv_of_the_checkouts_own() {
+    works_unedited(
+        &python_project("[project.optional-dependencies]\ntest = ['wheel']\ndocs = ['not-wanted']"),
+        "Python",
+        BREAK_CART,
+    );
+}
+
+#[test]
+fn python_with_uv() {
+    let only_here = "environments = ['sys_platform != \"win32\" and python_version >= \"3.11\"']";
+    let repo = python_project(&format!(
+        "[dependency-groups]\ndev = ['pytest', 'wheel']\n[tool.uv]\nno-index = true\nfind-links = ['{}']\n{only_here}",
+        tool("wheels")
+    ));
+    repo.ok("uv lock -q");
+    works_unedited(&repo, "uv", BREAK_CART);
+}
+
+#[test]
+fn go() {
+    let repo = Shell::repo();
+    repo.write("go.mod", "module example.com/shop\ngo 1.19\n");
+    repo.write("a_test.go", "package shop\nimport \"testing\"\nfunc TestA(t *testing.T) {\n}\n");
+    works_unedited(&repo, "Go", "sed -i.bak 's/^}/t.Fail() }/' a_test.go");
+}
+
+#[test]
+fn each_kind_in_one_repository_gets_a_check() {
+    let repo = Shell::repo();
+    repo.run("touch Cargo.toml go.mod pyproject.toml; git shadow init")
+        .exits(0)
+        .says("test-cargo")
+        .says("test-go")
+        .omits("pytest");
+}
+
+#[test]
+fn a_policy_is_never_overwritten() {
+    let repo = Shell::repo();
+    repo.run("touch Cargo.toml; echo mine >.shadow.toml; git shadow init").exits(2).says("exists already");
+    assert_eq!(repo.read(".shadow.toml"), "mine\n");
+}
+
+#[test]
+fn an_unknown_project_is_told_what_to_write() {
+    let repo = Shell::repo();
+    repo.write("package.json", r#"{"scripts": {"test": "echo \"Error: no test specified\" && exit 1"}}"#);
+    let before = repo.fingerprint("$W");
+    repo.run("git shadow init").exits(2).says("[checks.test]").says("--run");
+    assert_eq!(repo.fingerprint("$W"), before);
+    repo.ok(r#"git config user.name 'Zoë O"Neil'; git shadow init --run "test \"a'b\" != '\\'"; git shadow verify; git shadow status"#);
+}

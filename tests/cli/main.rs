@@ -1,0 +1,22 @@
+//! Every test here drives the real binary against real git. They share one program, so that it links once.
+
+mod bad_input;
+mod checkout;
+mod ci;
+mod failure_reports;
+mod flow;
+mod gates;
+mod generated;
+mod hashing;
+mod init;
+mod install;
+mod isolation;
+mod keys;
+mod processes;
+mod python;
+mod receipts;
+mod server;
+mod sync;
+mod team;
+mod transports;
+mod world;

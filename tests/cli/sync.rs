@@ -1,0 +1,95 @@
+use crate::team::{Team, VERBS};
+
+#[test]
+fn a_teammates_pass_saves_the_run() {
+    let Team { dev, bob, .. } = Team::new();
+    dev.does("work; land");
+    bob.run("git pull -q; git shadow sync").exits(0).says("origin: fetched 1 receipt, published 0");
+    bob.run("git shadow verify").exits(0).says("already: dev");
+    assert_eq!(bob.runs(), 1);
+}
+
+#[test]
+fn a_push_counts_receipts_that_only_the_server_has_yet() {
+    let Team { dev, bob, .. } = Team::new();
+    dev.does("work; git push -q origin HEAD:wip/x");
+    bob.does("git fetch -q; verify origin/wip/x; git shadow sync");
+    dev.pushes("main");
+}
+
+#[test]
+fn verify_and_status_never_touch_the_network() {
+    let Team { dev, .. } = Team::new();
+    dev.ok("git remote set-url origin ssh://localhost/x; export GIT_SSH_COMMAND='touch $W/called; false'; touch x; git shadow verify; git shadow status; git shadow show");
+    dev.ok("test ! -e $W/called");
+    dev.run("GIT_SSH_COMMAND=false git shadow sync").exits(2).says("cannot reach origin");
+}
+
+#[test]
+fn two_clones_with_one_key_end_with_the_union() {
+    let team = Team::new();
+    let other = team.clone_for("dev", "other");
+    let job =
+        |folder: &str| format!("(cd $W/{folder}; for n in 1 2 3; do git shadow verify --force; git shadow sync; done)");
+    team.dev.ok(&format!("{} & {}; wait $!; git shadow sync; git -C $W/other shadow sync", job("repo"), job("other")));
+    assert_eq!(team.server.receipts().len(), 6);
+    assert_eq!((team.dev.receipts(), other.receipts()), (team.server.receipts(), team.server.receipts()));
+    assert_eq!(other.run("git shadow sync --json").json(), serde_json::json!({"fetched": 0, "published": 0}));
+}
+
+#[test]
+fn sixteen_clones_push_at_once_and_lose_no_receipt() {
+    let team = Team::new();
+    for n in 0..16 {
+        team.clone_for(["dev", "bob"][n % 2], &format!("clone{n}")).does(&format!("work {n}; verify"));
+    }
+    team.dev.ok("for n in $(seq 0 15); do git -C $W/clone$n push -q origin HEAD:refs/heads/b$n & pids=\"$pids $!\"; done; for pid in $pids; do wait $pid; done");
+    assert_eq!(team.server.ok("git fsck --no-dangling; git branch | grep -c ' b'"), "16");
+    assert_eq!(team.server.receipts().len(), 16);
+}
+
+#[test]
+fn only_lines_that_verify_travel_and_nothing_is_ever_dropped() {
+    let Team { dev, bob, server } = Team::new();
+    let notes = dev.notes_ref();
+    server.ok("git shadow uninstall");
+    dev.does(&format!("verify; git notes --ref {notes} append -m 'private remark' HEAD^{{tree}}; git shadow sync"));
+    assert_eq!(server.receipts().len(), 1);
+    server.run("git cat-file --batch-all-objects --batch").omits("private remark");
+    assert!(dev.receipts().contains(&"private remark".to_owned()));
+
+    // A forge lets anyone rewrite these refs.
+    server.ok(&format!("git notes --ref {notes} add -f -m junk main^{{tree}}; git update-ref refs/notes/shadow/0123456789abcdef main:state"));
+    bob.run("git shadow sync").exits(0).says("skipped the remote's refs/notes/shadow/0123456789abcdef");
+    assert!(bob.receipts().is_empty());
+    dev.ok("git shadow sync; git shadow status");
+    bob.ok("git shadow sync; git shadow status");
+}
+
+#[test]
+fn shallow_clones_sync_and_full_ones_stay_full() {
+    let Team { dev, .. } = Team::new();
+    dev.does("work 1; land; work 2; land");
+    let shallow = dev.at("shallow");
+    shallow.ok("git clone -q --depth 1 file://$W/server .; git shadow sync; git shadow status; git shadow verify --force; git shadow sync");
+    assert_eq!(dev.ok("git shadow sync >/dev/null; git rev-parse --is-shallow-repository"), "false");
+    assert_eq!(dev.receipts().len(), 3);
+}
+
+#[test]
+fn a_remote_that_refuses_notes_gets_a_clear_message() {
+    let Team { dev, server, .. } = Team::new();
+    server.ok("printf '#!/bin/sh\\n! grep -q refs/notes || { echo no notes here; exit 1; }' >hooks/pre-receive");
+    dev.does("work; verify");
+    dev.run("git shadow sync").exits(2).says("origin refused the receipts (refs/notes/shadow/*)").says("no notes here");
+    dev.run("git push").exits(0).says("warning: origin refused the receipts").says("shadow.autoSync");
+    dev.run(&format!("{VERBS} git config shadow.autoSync false; work 2; land")).exits(0).omits("warning");
+}
+
+#[test]
+fn every_push_url_gets_the_receipts() {
+    let Team { dev, .. } = Team::new();
+    dev.does("git clone -q --bare $W/server $W/mirror; git -C $W/mirror shadow install --server");
+    dev.does("git remote set-url --add --push origin $W/server; git remote set-url --add --push origin $W/mirror; work; land");
+    assert_eq!(dev.at("mirror").receipts().len(), 1);
+}

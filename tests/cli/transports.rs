@@ -1,0 +1,62 @@
+//! The gates over real SSH and smart HTTP, on loopback.
+
+use std::process::Child;
+
+use crate::team::Team;
+use crate::world::{PROJECT, Shell};
+
+struct Daemon(Child);
+
+impl Drop for Daemon {
+    fn drop(&mut self) {
+        let _ = self.0.kill();
+        let _ = self.0.wait();
+    }
+}
+
+fn refused_verified_accepted(Team { dev, bob, server }: &Team, url: &str) {
+    for clone in [dev, bob] {
+        clone.ok(&format!("git remote set-url origin {url}"));
+    }
+    dev.does("work");
+    dev.is_refused("main", "is not verified");
+    dev.does("verify");
+    dev.pushes("main");
+    assert_eq!(server.ok("git rev-parse main"), dev.ok("git rev-parse HEAD"));
+    bob.run("git pull -q; git shadow sync; git shadow status; git shadow doctor")
+        .exits(0)
+        .says("a push to origin reaches git-shadow");
+}
+
+/// Starts a script that listens on loopback and writes its port to `$W/port`.
+fn serve(shell: &Shell, script: &str) -> (Daemon, String) {
+    let daemon = Daemon(
+        shell
+            .with("PROJECT", PROJECT)
+            .command(&format!("exec python3 \"$PROJECT\"/tests/tools/{script}"))
+            .spawn()
+            .unwrap(),
+    );
+    shell.wait_until("test -s $W/port");
+    (daemon, shell.ok("cat $W/port"))
+}
+
+#[test]
+fn over_ssh() {
+    let team = Team::new();
+    team.server.ok("cd $W; for key in host user; do ssh-keygen -q -t ed25519 -N '' -f $key; done; [ $(id -u) != 0 ] || mkdir -p /run/sshd");
+    team.server.write("../sshd_config", "HostKey $W/host\nAuthorizedKeysFile $W/user.pub\nStrictModes no\nUsePAM no\nPermitUserRC no\nSetEnv HOME=$W/homes/git\n");
+    let (_daemon, port) = serve(&team.server, "serve_ssh.py $(command -v sshd) $W/sshd_config $W/port");
+    let ssh = "ssh -F /dev/null -i $W/user -o IdentitiesOnly=yes -o BatchMode=yes -o StrictHostKeyChecking=no -o UserKnownHostsFile=/dev/null -o LogLevel=error";
+    for clone in [&team.dev, &team.bob] {
+        clone.ok(&format!("git config core.sshCommand \"{ssh}\""));
+    }
+    refused_verified_accepted(&team, &format!("ssh://127.0.0.1:{port}$W/server"));
+}
+
+#[test]
+fn over_smart_http() {
+    let team = Team::new();
+    let (_daemon, port) = serve(&team.server, "serve_git.py $W $W/port");
+    refused_verified_accepted(&team, &format!("http://127.0.0.1:{port}/server"));
+}

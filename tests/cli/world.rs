@@ -1,0 +1,281 @@
+//! Scratch users and repositories, driven through a shell as people drive them.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use git_shadow::id::{Id, TreeId};
+use git_shadow::keystore::Key;
+use git_shadow::policy::Policy;
+use git_shadow::receipt::{Payload, Run};
+use serde_json::Value;
+use tempfile::TempDir;
+
+pub const PROJECT: &str = env!("CARGO_MANIFEST_DIR");
+pub const BINARY: &str = env!("CARGO_BIN_EXE_git-shadow");
+
+/// Something that `tests/tools/install` provides.
+pub fn tool(path: &str) -> String {
+    let tool = format!("{PROJECT}/target/tools/{path}");
+    assert!(Path::new(&tool).exists(), "{tool} is missing: run tests/run, which installs it");
+    tool
+}
+
+/// A user's shell in some folder. `$W` is the top of the scratch world, outside every repository.
+#[derive(Clone)]
+pub struct Shell {
+    world: Arc<TempDir>,
+    pub dir: PathBuf,
+    variables: BTreeMap<String, String>,
+}
+
+pub struct Done {
+    script: String,
+    pub code: i32,
+    pub out: String,
+    pub err: String,
+}
+
+impl Shell {
+    /// The user `dev` in an empty folder.
+    pub fn new() -> Self {
+        let world = Arc::new(tempfile::tempdir().unwrap());
+        let top = world.path().canonicalize().unwrap();
+        std::fs::create_dir(top.join("tmp")).unwrap();
+        let tools = ["python/bin", "node_modules/.bin"].map(tool).join(":");
+        let own = Path::new(BINARY).parent().unwrap().display();
+        let path =
+            format!("{own}:{tools}:{}:/usr/sbin:{PROJECT}/target/tools/conda/bin", std::env::var("PATH").unwrap());
+        let rustup =
+            std::env::var("RUSTUP_HOME").unwrap_or_else(|_| format!("{}/.rustup", std::env::var("HOME").unwrap()));
+        let variables = [
+            ("W", top.display().to_string()),
+            ("TMPDIR", top.join("tmp").display().to_string()),
+            ("PATH", path),
+            ("RUSTUP_HOME", rustup),
+            ("LANG", "C.UTF-8".into()),
+            ("GIT_CONFIG_NOSYSTEM", "1".into()),
+            ("PIP_NO_INDEX", "1".into()),
+            ("PIP_FIND_LINKS", tool("wheels")),
+            ("PIP_DISABLE_PIP_VERSION_CHECK", "1".into()),
+            ("UV_OFFLINE", "1".into()),
+            ("NPM_CONFIG_OFFLINE", "true".into()),
+            ("GOPROXY", "off".into()),
+        ];
+        Self {
+            world,
+            dir: top,
+            variables: variables.into_iter().map(|(name, value)| (name.to_owned(), value)).collect(),
+        }
+        .user("dev")
+        .at("repo")
+    }
+
+    /// A new repository of `dev`'s.
+    pub fn repo() -> Self {
+        let shell = Self::new();
+        shell.ok("git init -q");
+        shell
+    }
+
+    /// A repository with one commit: `state` holding "good", and a policy with this body and `dev` as its maintainer.
+    pub fn with_policy(body: &str) -> Self {
+        let shell = Self::repo();
+        shell.policy(body);
+        shell.ok("echo good >state && git add -A && git commit -qm start");
+        shell
+    }
+
+    /// The same, with one check, `test`, that runs this.
+    pub fn with_check(run: &str) -> Self {
+        Self::with_policy(&check(run))
+    }
+
+    /// Another user, with a home and so a key of their own, in the same folder.
+    pub fn user(&self, name: &str) -> Self {
+        let home = self.top().join("homes").join(name);
+        std::fs::create_dir_all(&home).unwrap();
+        let config = format!(
+            "[user]\nname = {name}\nemail = {name}@example.com\n[init]\ndefaultBranch = main\n[protocol \"file\"]\nallow = always\n"
+        );
+        std::fs::write(home.join(".gitconfig"), config + "[gc]\nauto = 0\n[maintenance]\nauto = false\n").unwrap();
+        self.with("HOME", home.to_str().unwrap())
+    }
+
+    /// The same user in a folder of the world.
+    pub fn at(&self, folder: &str) -> Self {
+        let dir = self.top().join(folder);
+        std::fs::create_dir_all(&dir).unwrap();
+        Self { dir, ..self.clone() }
+    }
+
+    pub fn with(&self, name: &str, value: &str) -> Self {
+        let mut shell = self.clone();
+        shell.variables.insert(name.to_owned(), value.to_owned());
+        shell
+    }
+
+    pub fn with_first_on_path(&self, folder: &str) -> Self {
+        self.with("PATH", &format!("{folder}:{}", self.variables["PATH"]))
+    }
+
+    pub fn top(&self) -> PathBuf {
+        self.world.path().canonicalize().unwrap()
+    }
+
+    pub fn command(&self, script: &str) -> Command {
+        let mut command = Command::new("bash");
+        command
+            .args(["-eo", "pipefail", "-c", script])
+            .current_dir(&self.dir)
+            .env_clear()
+            .envs(&self.variables)
+            .stdin(Stdio::null());
+        command
+    }
+
+    pub fn run(&self, script: &str) -> Done {
+        let output = self.command(script).output().unwrap();
+        let [out, err] = [output.stdout, output.stderr].map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
+        let done = Done { script: script.to_owned(), code: output.status.code().unwrap_or(-1), out, err };
+        assert!(!done.err.contains("panicked at src/") || done.out.contains("did not pass"), "{done}");
+        done
+    }
+
+    /// The output of a script that must succeed.
+    #[track_caller]
+    pub fn ok(&self, script: &str) -> String {
+        self.run(script).exits(0).out.trim_end().to_owned()
+    }
+
+    pub fn write(&self, path: &str, content: &str) {
+        let path = self.dir.join(path);
+        std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+        std::fs::write(path, content.replace("$W", self.top().to_str().unwrap())).unwrap();
+    }
+
+    pub fn read(&self, path: &str) -> String {
+        std::fs::read_to_string(self.dir.join(path)).unwrap_or_default()
+    }
+
+    /// This user's entry in a policy.
+    pub fn signer(&self, name: &str, roles: &str) -> String {
+        format!("\n[signers.{name}]\nkeys = [\"{}\"]\nroles = [{roles}]\n", self.ok("git shadow key"))
+    }
+
+    pub fn policy(&self, body: &str) {
+        self.write(".shadow.toml", &format!("version = 1\n{body}\n{}", self.signer("dev", "\"maintainer\"")));
+    }
+
+    pub fn commit(&self) -> String {
+        self.ok("git add -A && git commit -q --allow-empty -m work && git rev-parse HEAD")
+    }
+
+    /// The states of the last tree's checks, joined by spaces.
+    #[track_caller]
+    pub fn states(&self, arguments: &str) -> String {
+        let done = self.run(&format!("git shadow status --json {arguments}"));
+        let report = done.json();
+        assert_eq!(report["verified"], done.code == 0, "{done}");
+        let tree = report["trees"].as_array().and_then(|trees| trees.last()).unwrap_or_else(|| panic!("{done}"));
+        tree["checks"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|check| check["state"].as_str().unwrap())
+            .collect::<Vec<_>>()
+            .join(" ")
+    }
+
+    /// The working tree's hash.
+    #[track_caller]
+    pub fn hash(&self) -> String {
+        let done = self.run("git shadow status --json");
+        done.json()["trees"][0]["tree"].as_str().unwrap_or_else(|| panic!("{done}")).to_owned()
+    }
+
+    pub fn notes_ref(&self) -> String {
+        self.run("git shadow key --json").json()["notes_ref"].as_str().unwrap().to_owned()
+    }
+
+    /// Every line of every note, sorted.
+    pub fn receipts(&self) -> Vec<String> {
+        let all = "for ref in $(git for-each-ref --format='%(refname)' refs/notes/shadow/); do git archive $ref | tar -xO; done";
+        let mut lines: Vec<_> = self.ok(all).lines().map(str::to_owned).collect();
+        lines.sort();
+        lines
+    }
+
+    /// How many lines the checks have added to `$W/runs`.
+    pub fn runs(&self) -> usize {
+        std::fs::read_to_string(self.top().join("runs")).unwrap_or_default().lines().count()
+    }
+
+    /// Signs a receipt for HEAD's first check without running it, as any key holder can, and adds it with stock git.
+    pub fn sign_by_hand(&self, exit_code: i32, from_now: time::Duration) {
+        let tree = self.ok("git shadow key >/dev/null; git rev-parse HEAD^{tree}");
+        let key = Key::load(Some(&format!("{}/.config/git-shadow/signing.key", self.variables["HOME"]))).unwrap();
+        let check = &Policy::parse(self.ok("git show HEAD:.shadow.toml").as_bytes()).unwrap().checks[0];
+        let time = time::OffsetDateTime::now_utc() + from_now;
+        let run =
+            Run { time, duration_ms: 1, exit_code, platform: std::env::consts::OS.into(), log_digest: String::new() };
+        let payload =
+            Payload::of_run(key.public, TreeId(Id::from_hex(&tree).unwrap()), &check.name, &check.digest, run).unwrap();
+        self.ok(&format!("git notes --ref {} append -m '{}' {tree}", self.notes_ref(), key.sign(&payload).unwrap()));
+    }
+
+    #[track_caller]
+    pub fn wait_until(&self, condition: &str) {
+        let start = Instant::now();
+        while self.run(condition).code != 0 {
+            assert!(start.elapsed() < Duration::from_secs(60), "never came true: {condition}");
+            std::thread::sleep(Duration::from_millis(20));
+        }
+    }
+
+    /// The names and content of all files under these folders.
+    pub fn fingerprint(&self, folders: &str) -> String {
+        self.ok(&format!("find {folders} -type f -exec cksum {{}} + | sort"))
+    }
+}
+
+/// The policy body for one check, `test`.
+pub fn check(run: &str) -> String {
+    format!("[checks.test]\nrun = '''{run}'''\n")
+}
+
+/// Passes while `state` holds "good", and counts its runs.
+pub const COUNTED: &str = "echo ran >>$W/runs; grep -q good state";
+
+impl Done {
+    #[track_caller]
+    pub fn exits(self, code: i32) -> Self {
+        assert_eq!(self.code, code, "{self}");
+        self
+    }
+
+    #[track_caller]
+    pub fn says(self, text: &str) -> Self {
+        assert!(self.out.contains(text) || self.err.contains(text), "expected {text:?} from {self}");
+        self
+    }
+
+    #[track_caller]
+    pub fn omits(self, text: &str) -> Self {
+        assert!(!self.out.contains(text) && !self.err.contains(text), "did not expect {text:?} from {self}");
+        self
+    }
+
+    #[track_caller]
+    pub fn json(&self) -> Value {
+        serde_json::from_str(&self.out).unwrap_or_else(|error| panic!("{error}: {self}"))
+    }
+}
+
+impl std::fmt::Display for Done {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "\n$ {}\n{}{}[exit {}]", self.script, self.out, self.err, self.code)
+    }
+}
