@@ -18,6 +18,10 @@ pub fn cache() -> Result<PathBuf> {
     folder("XDG_CACHE_HOME", ".cache")
 }
 
+pub fn state() -> Result<PathBuf> {
+    folder("XDG_STATE_HOME", ".local/state")
+}
+
 fn folder(variable: &str, under_home: &str) -> Result<PathBuf> {
     std::env::var_os(variable)
         .map(PathBuf::from)

@@ -10,6 +10,7 @@ use crate::git::Repo;
 use crate::git::snapshot::Snapshot;
 use crate::git::transport::Peer;
 use crate::install::Hook;
+use crate::install::hermes::Home;
 use crate::keystore::Key;
 use crate::policy::{FILE, MAINTAINER, Policy};
 use crate::text;
@@ -84,6 +85,22 @@ pub fn examine(repo: &Repo) -> Vec<Finding> {
         }
     }
     findings
+}
+
+/// Nothing, if the plugin is neither there nor `expected`.
+pub fn examine_hermes(expected: bool) -> Vec<Finding> {
+    let reinstall = |error: Error| error.hint("run `git shadow install --hermes`");
+    let home = Home::active().and_then(|home| {
+        if home.has_plugin() { Ok(home) } else { Err(reinstall(Error::new("the plugin is not installed"))) }
+    });
+    let Ok(home) = home else {
+        return expected.then(|| finding("hermes", Health::Broken, home.map(|_| String::new()))).into_iter().collect();
+    };
+    let nudges = match home.nudges_too() {
+        true => Err(reinstall(Error::new("Hermes's own verify_on_stop is on, so the agent may be nudged twice"))),
+        false => Ok("Hermes's own verify_on_stop is off".to_owned()),
+    };
+    vec![finding("hermes", Health::Broken, home.check().map_err(reinstall)), finding("nudges", Health::Note, nudges)]
 }
 
 fn git_version() -> Result<String> {

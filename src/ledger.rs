@@ -59,8 +59,8 @@ pub fn record_run(repo: &Repo, key: &Key, signers: &Signers, check: &Check, subj
     })
 }
 
-pub fn record_approval(repo: &Repo, key: &Key, policy: BlobId, replaces: CommitId) -> Result<()> {
-    let line = key.sign(&Payload::of_approval(key.public, policy, replaces, now())?)?;
+pub fn record_approval(repo: &Repo, key: &Key, policy: BlobId, replaces: CommitId, in_passing: bool) -> Result<()> {
+    let line = key.sign(&Payload::of_approval(key.public, policy, replaces, in_passing, now())?)?;
     notes::append(repo, key.public.id(), policy.0, |_| Ok(line.clone()))
 }
 

@@ -1,12 +1,13 @@
 //! git-shadow runs a repository's checks on an exact tree, keeps signed receipts as git notes on that tree's hash,
 //! and reads them by one rule at every gate.
 //!
-//! `cli` does all the printing, and nothing imports it. Below it are the features (`verify`, `gate`, `sync`, `init`,
+//! `cli` does all the printing, and nothing imports it. Below it are the features (`verify`, `gate`, `close`, `sync`, `init`,
 //! `install`, `doctor`). `rule`, `policy`, `receipt` and `keys` are pure, and only `git` touches a repository.
 //! The command line is the stable interface; this library is not.
 
 pub mod cache;
 pub mod cli;
+pub mod close;
 pub mod dirs;
 pub mod doctor;
 pub mod error;

@@ -89,19 +89,22 @@ impl<'a> Exchange<'a> {
     fn catch_up(&mut self) -> Result<()> {
         let repo = self.peer.repo;
         let (listed, ours) = (self.peer.list()?, Tips::read(repo)?);
-        let is_merged = |owner: &KeyId, id: Id| {
-            ours.0.get(owner).is_some_and(|tip| {
-                tip.0 == id || (repo.objects.has(id) && repo.is_ancestor(CommitId(id), *tip).unwrap_or(false))
-            })
-        };
-        let new: Vec<_> =
-            listed.iter().filter(|(owner, id)| !is_merged(owner, **id)).map(|(owner, _)| *owner).collect();
-        if !new.is_empty() {
-            self.peer.fetch(&new)?;
+        let differing: Vec<_> = listed
+            .iter()
+            .filter(|(owner, id)| ours.0.get(owner) != Some(&CommitId(**id)))
+            .map(|(owner, _)| *owner)
+            .collect();
+        let absent: Vec<_> = differing
+            .iter()
+            .copied()
+            .filter(|owner| !self.is_below(CommitId(listed[owner]), ours.0.get(owner).copied()))
+            .collect();
+        if !absent.is_empty() {
+            self.peer.fetch(&absent)?;
         }
         self.theirs = listed.into_iter().map(|(owner, id)| (owner, CommitId(id))).collect();
         self.unreadable.clear();
-        for owner in new {
+        for owner in differing {
             let theirs = self.theirs[&owner];
             match Notes::at(&repo.objects, Some(theirs)) {
                 Ok(_) => self.fetched += self.merge(owner, theirs)?,
@@ -109,6 +112,11 @@ impl<'a> Exchange<'a> {
             }
         }
         Ok(())
+    }
+
+    fn is_below(&self, theirs: CommitId, ours: Option<CommitId>) -> bool {
+        let repo = self.peer.repo;
+        ours.is_some_and(|ours| repo.objects.has(theirs.0) && repo.is_ancestor(theirs, ours).unwrap_or(false))
     }
 
     /// Returns how many lines were new.
@@ -126,7 +134,10 @@ impl<'a> Exchange<'a> {
                 if !new.has_more && !new.has_junk && !new.is_mutual {
                     return Ok(theirs);
                 }
-                // Having their tip as a parent says that nothing of it is left to merge.
+                if let Some(ours) = ours.filter(|_| new.count == 0 && self.is_below(theirs, ours)) {
+                    return Ok(ours);
+                }
+                // With their tip as a parent, it need not be fetched again.
                 let parents: Vec<_> = ours.into_iter().chain((!new.has_more).then_some(theirs)).collect();
                 Notes::at(objects, ours)?.with_lines(&new.lines, &parents)
             });

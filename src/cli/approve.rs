@@ -13,7 +13,7 @@ use crate::text::{count, some_of};
 /// As a maintainer, sign the changes to the policy since the default branch
 ///
 /// It shows each change and asks before it signs. A change that only adds checks needs no approval. An approval survives
-/// a rebase, and ends when the default branch's policy changes.
+/// a rebase, unless the default branch's policy has changed meanwhile.
 #[derive(clap::Args)]
 pub struct Args {
     /// The commit whose changes to approve [default: the working tree]
@@ -42,8 +42,10 @@ impl Args {
             for problem in &tree.problems {
                 match problem {
                     Problem::Unapproved(change)
-                        if changes.iter().any(|known| (known.new, known.replaces) == (change.new, change.replaces)) => {
-                    }
+                        if changes.iter().any(|known| {
+                            (known.new, known.replaces, known.in_passing)
+                                == (change.new, change.replaces, change.in_passing)
+                        }) => {}
                     Problem::Unapproved(change) => changes.push(change),
                     _ if n + 1 < report.trees.len() => {}
                     Problem::BadPolicy { cause, hints } => {
@@ -93,7 +95,13 @@ impl Args {
             return Ok(Answer::No);
         }
         for change in &changes {
-            ledger::record_approval(&repo, &key, change.new.unwrap_or(repo.objects.empty_blob()), change.replaces)?;
+            ledger::record_approval(
+                &repo,
+                &key,
+                change.new.unwrap_or(repo.objects.empty_blob()),
+                change.replaces,
+                change.in_passing,
+            )?;
         }
         let mut page = Page::new(Stream::Out);
         page.line(&format!("approved {}", count(changes.len(), "change")));
@@ -113,7 +121,9 @@ fn show(page: &mut Page, repo: &Repo, change: &PolicyChange) -> Result<()> {
     let place = change
         .commit
         .map_or("the working tree".to_owned(), |commit| verdict::subject(Some(commit), repo.objects.empty_tree()));
-    page.line(&format!("{place} {} {FILE}:", if change.new.is_some() { "changes" } else { "removes" }));
+    let passing =
+        if change.in_passing { " in passing; approving lets this stand in history, but never at a tip" } else { "" };
+    page.line(&format!("{place} {} {FILE}{passing}:", if change.new.is_some() { "changes" } else { "removes" }));
     for line in similar::TextDiff::from_lines(&old, &new).unified_diff().to_string().lines() {
         let tone = match line.chars().next() {
             Some('+') => Tone::Good,

@@ -13,6 +13,9 @@ use crate::git::Repo;
 /// does not exist on the remote. It exits 1 if something is broken.
 #[derive(clap::Args)]
 pub struct Args {
+    /// Expect the Hermes close gate, and work outside a repository too
+    #[arg(long)]
+    hermes: bool,
     /// Print JSON
     #[arg(long)]
     pub json: bool,
@@ -28,7 +31,12 @@ pub struct Examined {
 
 impl Args {
     pub fn run(&self) -> Result<Answer> {
-        let findings = doctor::examine(&Repo::open()?);
+        let repo = if self.hermes { Repo::find()? } else { Some(Repo::open()?) };
+        // Hermes is started in all sorts of repositories, and one without a policy is not broken.
+        let is_gated =
+            |repo: &&Repo| !self.hermes || repo.top().is_ok_and(|top| top.join(crate::policy::FILE).exists());
+        let mut findings = repo.as_ref().filter(is_gated).map(doctor::examine).unwrap_or_default();
+        findings.extend(doctor::examine_hermes(self.hermes));
         let healthy = findings.iter().all(|finding| finding.health != Health::Broken);
         if self.json {
             output::json(&Examined { healthy, findings });

@@ -9,14 +9,14 @@ use crate::gate::Target;
 use crate::gate::push::{self, MAX_LINES, Outgoing, Refusal, Refusals, Update};
 use crate::git::transport::{PROBE, Peer};
 use crate::git::{Repo, notes};
-use crate::install::Hook;
+use crate::install::{self, Hook};
 use crate::rule::State;
 use crate::sync::Exchange;
 use crate::verify::{Options, Ran};
 
-/// Judge a push; git's hooks call this
+/// Judge a push or an agent's turn; hooks call this
 ///
-/// It reads the hook's standard input, and exits non-zero to refuse the push.
+/// It reads the hook's standard input. For a push, it exits non-zero to refuse.
 #[derive(clap::Args)]
 pub struct Args {
     #[command(subcommand)]
@@ -34,6 +34,8 @@ enum Which {
     },
     /// Judge the received commits and receipts
     PreReceive,
+    /// Take one event of a coding agent's turn as JSON, and print the close gate's decision
+    Agent,
 }
 
 impl Args {
@@ -44,6 +46,7 @@ impl Args {
         let (hook, updates) = match self.hook {
             Which::PrePush { .. } => (Hook::PrePush, Update::pushed(&input)?),
             Which::PreReceive => (Hook::PreReceive, Update::received(&input)?),
+            Which::Agent => return super::agent::answer(&input),
         };
         // A probe is answered with a refusal, so it is no way past the gate.
         if updates.iter().any(|update| update.name == PROBE) {
@@ -56,7 +59,7 @@ impl Args {
         let repo = Repo::open()?;
         let refusals = match &self.hook {
             Which::PrePush { remote, url } => pre_push(&repo, remote, url, &updates)?,
-            Which::PreReceive => push::receive(&repo, updates)?,
+            _ => push::receive(&repo, updates)?,
         };
         let mut page = Page::new(Stream::Err);
         refusals.iter().take(20).for_each(|(name, refusal)| refuse(&mut page, hook, name, refusal));
@@ -64,6 +67,11 @@ impl Args {
             page.line(&format!("and {} more refs", refusals.len() - 20));
         }
         page.print();
+        if let (Which::PrePush { remote, url }, true) =
+            (&self.hook, refusals.is_empty() && install::stands_in_for_lfs(&repo))
+        {
+            return repo.push_lfs(remote, url, input.as_bytes()).map(Answer::from);
+        }
         Ok(refusals.is_empty().into())
     }
 }
@@ -148,12 +156,12 @@ fn refuse(page: &mut Page, hook: Hook, name: &str, refusal: &Refusal) {
             "an administrator can make another branch the default first",
         ),
         Refusal::RewindsDefault => (
-            "the default branch holds the policy, and cannot be rewound".into(),
-            "fetch it and build on its tip; `git revert` undoes a commit",
+            "this push lacks commits that the default branch has, and that branch cannot be rewound".into(),
+            "run `git pull --rebase`; to undo one of its commits, use `git revert`",
         ),
         Refusal::Usurps(default) => (
-            format!("it would become the default branch, and does not contain `{default}`"),
-            "use another name, or start it from the default branch's tip",
+            format!("it would become the default branch, in place of `{default}`"),
+            "use another name, or first settle the default with `git config shadow.defaultBranch NAME` where this was refused",
         ),
         Refusal::Moved => ("it has moved since this push began".into(), use_sync),
         Refusal::NotAKeysRef => ("only a key's own ref may lie there".into(), use_sync),

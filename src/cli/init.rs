@@ -30,9 +30,10 @@ impl Args {
             return Err(Error::new(format!("{FILE} exists already, and was left as it is"))
                 .hint("run `git shadow install` for the pre-push gate, then `git shadow verify`"));
         }
+        let project = Project { top: repo.top()?, files: repo.visible_files()? };
         let drafts = match &self.command {
             Some(command) => vec![Draft::of_command("this", command)],
-            None => Project { top: repo.top()?, files: repo.visible_files()? }.recognise(),
+            None => project.recognise(),
         };
         if drafts.is_empty() {
             return Err(Error::new("found no Cargo, npm, pnpm, Yarn, Python, Go or Makefile project with tests at the top of this repository")
@@ -48,6 +49,11 @@ impl Args {
 
         let mut page = Page::new(Stream::Out);
         let kinds: Vec<_> = drafts.iter().map(|draft| draft.kind).filter(|_| self.command.is_none()).collect();
+        for folder in project.unignored_folders() {
+            page.hint(format!(
+                "git does not ignore {folder}/, so it counts as part of the tree; list it in .gitignore"
+            ));
+        }
         let project =
             if kinds.is_empty() { String::new() } else { format!(" for this {} project", kinds.join(" and ")) };
         page.line(&format!("wrote {FILE}{project}, with {signer} as its maintainer"));

@@ -5,9 +5,11 @@ use super::output::{Page, Stream};
 use crate::error::{Error, Result};
 use crate::gate::authority::Destination;
 use crate::git::Repo;
+use crate::install::hermes::Home;
 use crate::install::{self, Hook, Step};
+use crate::text::some_of;
 
-/// Install the pre-push gate, or the pre-receive gate on a server
+/// Install the pre-push gate, a server's pre-receive gate, or the Hermes close gate
 ///
 /// Hooks that are there keep running, with the same input. It follows core.hooksPath, and fits into husky, lefthook and
 /// pre-commit. `git shadow doctor` then proves that a push reaches the gate.
@@ -31,6 +33,12 @@ struct Common {
     /// The pre-receive gate of a bare repository
     #[arg(long)]
     server: bool,
+    /// The close gate of Hermes Agent, in HERMES_HOME or its active profile
+    #[arg(long, conflicts_with = "server")]
+    hermes: bool,
+    /// Use this Hermes profile; may be repeated
+    #[arg(long = "profile", value_name = "NAME", requires = "hermes")]
+    profiles: Vec<String>,
     /// Say what would change, and change nothing
     #[arg(long)]
     dry_run: bool,
@@ -38,6 +46,9 @@ struct Common {
 
 impl Args {
     pub fn run(&self) -> Result<Answer> {
+        if self.common.hermes {
+            return self.common.for_hermes(true);
+        }
         let repo = Repo::open()?;
         let hook = match (self.common.server, repo.is_bare()) {
             (true, true) => Hook::PreReceive,
@@ -63,46 +74,90 @@ impl Args {
 
 impl RemovalArgs {
     pub fn run(&self) -> Result<Answer> {
+        if self.common.hermes {
+            return self.common.for_hermes(false);
+        }
         let repo = Repo::open()?;
         let hook = if self.common.server || repo.is_bare() { Hook::PreReceive } else { Hook::PrePush };
         let steps = install::plan_removal(&repo, hook)?;
         let mut page = Page::new(Stream::Out);
-        let summary = match (steps.is_empty(), self.common.dry_run) {
-            (true, _) => "found no",
-            (false, true) => "would remove the",
-            (false, false) => "removed the",
+        carry_out(&mut page, Some(&repo), &format!("the {} gate", hook.name()), false, &steps, self.common.dry_run)?;
+        page.print();
+        Ok(Answer::Yes)
+    }
+}
+
+impl Common {
+    fn for_hermes(&self, installing: bool) -> Result<Answer> {
+        let homes = match self.profiles.as_slice() {
+            [] => vec![Home::active()?],
+            names => names.iter().map(|name| Home::of_profile(name)).collect::<Result<_>>()?,
         };
-        page.line(&format!("{summary} {} gate", hook.name()));
-        carry_out(&mut page, &repo, &steps, self.common.dry_run)?;
+        let mut page = Page::new(Stream::Out);
+        for home in &homes {
+            let (steps, switches_nudges) = if installing { home.plan()? } else { home.plan_removal()? };
+            carry_out(&mut page, None, "the Hermes close gate", installing, &steps, self.dry_run)?;
+            if switches_nudges && installing {
+                page.line(
+                    "  set     agent.verify_on_stop to false, or Hermes would nudge twice; that holds in every project",
+                );
+            } else if switches_nudges {
+                page.line("  set     agent.verify_on_stop back as it was");
+            }
+        }
+        let others: Vec<_> = Home::profiles()
+            .into_iter()
+            .filter(|(_, home)| !home.has_plugin() && !homes.contains(home))
+            .map(|(name, _)| name)
+            .collect();
+        if installing && !others.is_empty() {
+            page.hint(format!(
+                "these profiles and their kanban workers have no gate: {}; add `--profile NAME`",
+                some_of(&others)
+            ));
+        }
+        if installing {
+            page.hint("it acts from the next session on; `hermes shadow doctor` checks it");
+        }
         page.print();
         Ok(Answer::Yes)
     }
 }
 
 pub fn install(page: &mut Page, repo: &Repo, hook: Hook, dry_run: bool) -> Result<()> {
-    let steps = install::plan(repo, hook)?;
+    carry_out(page, Some(repo), &format!("the {} gate", hook.name()), true, &install::plan(repo, hook)?, dry_run)
+}
+
+fn carry_out(
+    page: &mut Page,
+    repo: Option<&Repo>,
+    gate: &str,
+    installing: bool,
+    steps: &[Step],
+    dry_run: bool,
+) -> Result<()> {
     if !dry_run {
         steps.iter().try_for_each(|step| step.apply(repo))?;
     }
-    page.line(&match (steps.is_empty(), dry_run) {
-        (true, _) => format!("the {} gate is installed already", hook.name()),
-        (false, true) => format!("would install the {} gate", hook.name()),
-        (false, false) => format!("installed the {} gate", hook.name()),
+    page.line(&match (installing, steps.is_empty(), dry_run) {
+        (true, true, _) => format!("{gate} is installed already"),
+        (true, false, true) => format!("would install {gate}"),
+        (true, false, false) => format!("installed {gate}"),
+        (false, true, _) => format!("{gate} is not installed"),
+        (false, false, true) => format!("would remove {gate}"),
+        (false, false, false) => format!("removed {gate}"),
     });
-    carry_out(page, repo, &steps, true)
-}
-
-/// Lists the steps, after taking them unless `only_list`.
-fn carry_out(page: &mut Page, repo: &Repo, steps: &[Step], only_list: bool) -> Result<()> {
-    let top = repo.work_tree.as_ref().unwrap_or(&repo.git_dir);
     let shown = |path: &Path| {
-        let to_commit = if install::is_in_work_tree(repo, path) { " (commit this)" } else { "" };
-        format!("{}{to_commit}", path.strip_prefix(top).unwrap_or(path).display())
+        let to_commit =
+            if repo.is_some_and(|repo| install::is_in_work_tree(repo, path)) { " (commit this)" } else { "" };
+        let relative = repo.and_then(|repo| path.strip_prefix(repo.work_tree.as_ref().unwrap_or(&repo.git_dir)).ok());
+        format!("{}{to_commit}", relative.unwrap_or(path).display())
     };
+    let is_committed = |step: &Step| matches!(step, Step::Write { path, .. } if repo.is_some_and(|repo| install::is_in_work_tree(repo, path)));
+    if installing && steps.iter().any(is_committed) {
+        page.hint("the gate is in these files, so a branch or worktree is gated only once it has them");
+    }
     for step in steps {
-        if !only_list {
-            step.apply(repo)?;
-        }
         page.line(&match step {
             Step::Write { path, .. } => format!("  write   {}", shown(path)),
             Step::Remove(path) => format!("  remove  {}", shown(path)),

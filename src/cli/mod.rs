@@ -1,5 +1,6 @@
 //! The command line: a file for each command, and all the printing.
 
+mod agent;
 mod approve;
 mod completions;
 mod doctor;
@@ -21,7 +22,7 @@ use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
-use crate::error::Result;
+use crate::error::{Context, Result};
 use crate::git::Repo;
 use crate::keystore::Key;
 use crate::verify::supervisor;
@@ -32,6 +33,9 @@ use crate::verify::supervisor;
 #[command(after_help = "Start with `git shadow init && git shadow verify`. The policy is .shadow.toml.\n\
                         Exit 0 means yes, 1 means no, and 2 means \"could not judge\" or a wrong call.")]
 struct Cli {
+    /// Run as if started in this folder
+    #[arg(short = 'C', value_name = "FOLDER")]
+    folder: Option<std::path::PathBuf>,
     #[command(subcommand)]
     command: Command,
 }
@@ -75,7 +79,12 @@ pub fn main() -> ExitCode {
     {
         return supervisor::supervise(script).map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS);
     }
-    let (result, json) = match Cli::parse().command {
+    let cli = Cli::parse();
+    if let Some(Err(error)) = cli.folder.map(|folder| std::env::set_current_dir(&folder).cannot("change to", &folder)) {
+        output::error(&error, false);
+        return ExitCode::from(Answer::Unknown as u8);
+    }
+    let (result, json) = match cli.command {
         Command::Init(args) => (args.run(), false),
         Command::Verify(args) => (args.run(), args.json),
         Command::Status(args) => (args.run(), args.json),
@@ -91,10 +100,15 @@ pub fn main() -> ExitCode {
         Command::Man(args) => (args.run(), false),
         Command::Schema(args) => (args.run(), false),
     };
-    ExitCode::from(result.unwrap_or_else(|error| {
+    let answer = result.unwrap_or_else(|error| {
         output::error(&error, json);
         Answer::Unknown
-    }) as u8)
+    });
+    if supervisor::is_interrupted() {
+        // A shell stops its loop or script only for a program that the signal has ended.
+        let _ = signal_hook::low_level::emulate_default_handler(signal_hook::consts::SIGINT);
+    }
+    ExitCode::from(answer as u8)
 }
 
 fn load_key(repo: Option<&Repo>) -> Result<Key> {

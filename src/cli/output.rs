@@ -83,6 +83,14 @@ impl Page {
         error.hints.iter().for_each(|hint| self.hint(hint));
     }
 
+    /// The lines without colours, and the hints apart.
+    pub fn into_parts(self) -> (String, Vec<String>) {
+        (
+            console::strip_ansi_codes(self.text.trim_end()).into_owned(),
+            self.hints.iter().map(|hint| printable(hint)).collect(),
+        )
+    }
+
     pub fn print(mut self) {
         for hint in std::mem::take(&mut self.hints) {
             self.marked("", Tone::Warning, "hint:", &format!(" {hint}"));

@@ -118,10 +118,18 @@ fn excerpt(ran: &Ran, to_top: &str) -> Vec<String> {
     // Each gets as many lines of its message as keep the whole shorter than the log.
     let Some(room) = (ran.log_lines.saturating_sub(1) / 2).checked_div(shown.len()) else { return ran.tail.clone() };
     let mut lines = Vec::new();
-    for failure in shown {
+    for (n, failure) in shown.iter().enumerate() {
         let place = failure.file.as_ref().zip(failure.line).map(|(file, line)| format!("{to_top}{file}:{line}: "));
         lines.push(format!("{}{}", place.unwrap_or_default(), failure.test));
-        lines.extend(failure.message.iter().take(room.saturating_sub(1).max(1)).map(|line| format!("    {line}")));
+        let is_repeat = n > 0 && shown[n - 1].message == failure.message;
+        lines.extend(
+            failure
+                .message
+                .iter()
+                .filter(|_| !is_repeat)
+                .take(room.saturating_sub(1).max(1))
+                .map(|line| format!("    {line}")),
+        );
     }
     lines.extend(
         (ran.failures.len() > MOST).then(|| format!("and {}", count(ran.failures.len() - MOST, "more failure"))),

@@ -29,6 +29,8 @@ enum Name {
     Sync,
     Doctor,
     Error,
+    AgentEvent,
+    AgentReply,
 }
 
 fn read<T: JsonSchema>() -> Schema {
@@ -52,6 +54,8 @@ impl Args {
             Name::Key => printed::<key::Described>(),
             Name::Sync => printed::<sync::Synced>(),
             Name::Doctor => printed::<doctor::Examined>(),
+            Name::AgentEvent => read::<crate::close::Event>(),
+            Name::AgentReply => printed::<super::agent::Reply>(),
             Name::Error => printed::<output::Failed>(),
         };
         output::write(Stream::Out, format!("{:#}\n", schema.as_value()).as_bytes());

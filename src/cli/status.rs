@@ -55,6 +55,12 @@ impl Args {
         } else {
             let mut page = Page::new(Stream::Out);
             verdict::report(&mut page, &report);
+            let landed = gate.authority.as_ref().filter(|_| self.base.is_none() && !repo.remotes().is_empty());
+            let landed =
+                landed.and_then(|authority| repo.objects.commit(authority.branch.tip).ok()).map(|commit| commit.tree);
+            if report.trees.iter().any(|tree| !tree.verified && Some(tree.tree) == landed) {
+                page.hint("this tree is on the remote's default branch, so `git shadow sync` may fetch its receipts");
+            }
             page.print();
         }
         Ok(report.verified.into())

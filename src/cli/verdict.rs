@@ -183,11 +183,10 @@ fn advise(page: &mut Page, tree: &TreeReport, check: &CheckReport) {
             page.hint(format!("set this machine's clock or the signer's right, then run {verify}"))
         }
         State::Untrusted => {
-            page.hint(format!("have a listed signer run {verify}, or a maintainer add the line from `git shadow key` to [signers] in {FILE}"));
+            page.hint(format!("a maintainer must add the line from `git shadow key` to [signers] in {FILE}; if one has, run `git fetch`"));
+            page.hint(ask("a listed signer", "verify", tree));
         }
-        State::Insufficient => page.hint(format!(
-            "have the missing signer run {verify} and `git shadow sync`; `git shadow sync` then fetches the receipt"
-        )),
+        State::Insufficient => page.hint(ask("the missing signer", "verify", tree)),
         State::Stale if check.since.as_ref().is_some_and(|since| since.stray) => {
             page.hint("commit such a file if it belongs to the project, or else ignore it")
         }
@@ -208,26 +207,42 @@ fn problem(page: &mut Page, tree: &TreeReport, problem: &Problem) {
             "its policy would leave no maintainer".to_owned(),
             vec!["give a signer roles = [\"maintainer\"]".to_owned()],
         ),
-        Problem::Unapproved(PolicyChange { commit, new, maintainers, .. }) => {
+        Problem::Unapproved(PolicyChange { commit, new, in_passing, maintainers, .. }) => {
             let who = commit.map_or("an uncommitted edit".to_owned(), |commit| format!("commit {}", commit.short()));
-            let hint = match maintainers.as_slice() {
-                [] => "the policy names no maintainer, so an administrator must make this change, past the gates"
-                    .to_owned(),
-                names => format!(
-                    "have a maintainer ({}) run {}, then `git shadow sync` in both clones",
-                    some_of(names),
-                    command("approve", tree.commit)
-                ),
+            let mut hints = match maintainers.as_slice() {
+                [] => vec![
+                    "the policy names no maintainer, so an administrator must make this change, past the gates"
+                        .to_owned(),
+                ],
+                names => vec![
+                    format!("as a maintainer ({}), run {}", some_of(names), command("approve", tree.commit)),
+                    ask("a maintainer", "approve", tree),
+                ],
             };
+            if *in_passing {
+                hints.insert(
+                    0,
+                    format!("a later commit changes the policy again, so squashing {who} into it also mends this"),
+                );
+            }
             (
                 format!(
                     "{who} {} the policy without a maintainer's approval",
                     if new.is_some() { "changes" } else { "removes" }
                 ),
-                vec![hint],
+                hints,
             )
         }
     };
     page.line(&format!("  {cause}"));
     hints.into_iter().for_each(|hint| page.hint(hint));
+}
+
+/// The other person needs the commit, which a refused push has not delivered.
+fn ask(whom: &str, verb: &str, tree: &TreeReport) -> String {
+    let (share, commit) =
+        tree.commit.map_or(("commit and push", "COMMIT".to_owned()), |commit| ("push", commit.short()));
+    format!(
+        "to ask {whom}, {share} it to an exempt branch (by default wip/NAME); they run `git fetch && git shadow {verb} {commit} && git shadow sync`, and you `git shadow sync`"
+    )
 }

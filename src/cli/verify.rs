@@ -45,6 +45,9 @@ pub struct Args {
     /// Take the signers from this commit, not from the default branch
     #[arg(long, value_name = "REV")]
     base: Option<String>,
+    /// End with a note for an agent whose answer the close gate has held
+    #[arg(long, conflicts_with = "json")]
+    held: bool,
     /// Print JSON
     #[arg(long)]
     pub json: bool,
@@ -110,6 +113,9 @@ impl Session<'_> {
             self.options,
             &|at, event| progress.tell(at, event),
         )?;
+        if verify::supervisor::is_interrupted() {
+            return Err(Error::new("interrupted").hint("`git shadow show --log` has the output so far"));
+        }
         if runs.iter().any(|ran| ran.outcome != Outcome::Skipped) {
             self.cache.prune();
         }
@@ -119,6 +125,18 @@ impl Session<'_> {
 
 impl Args {
     pub fn run(&self) -> Result<Answer> {
+        if !self.held {
+            return self.verify();
+        }
+        let answer = self.verify().unwrap_or_else(|error| {
+            output::error(&error, false);
+            Answer::Unknown
+        });
+        output::say(super::agent::after_held_run(answer == Answer::Yes));
+        Ok(answer)
+    }
+
+    fn verify(&self) -> Result<Answer> {
         let repo = Repo::open()?;
         let cache = Cache::create(&repo)?;
         let (temp, _claim) = cache.claim_temp()?;

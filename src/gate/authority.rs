@@ -7,6 +7,8 @@ use crate::id::CommitId;
 use crate::text::shell_word;
 
 pub const HEADS: &str = "refs/heads/";
+/// Exempt by default, so a place with only such branches has nothing to protect yet.
+pub const UNFINISHED: &str = "refs/heads/wip/";
 const USUAL_NAMES: [&str; 2] = ["main", "master"];
 
 /// What is known of the place that work is pushed to.
@@ -17,6 +19,8 @@ pub struct Destination {
     pub branches_at: Option<String>,
     /// Branches that would become the default if they were created.
     pub heirs: Vec<String>,
+    /// This clone knows of no branch there, so it takes the remote for a new one.
+    pub is_blank: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -51,6 +55,18 @@ fn configured(repo: &Repo) -> Option<&str> {
     repo.setting("shadow.defaultbranch").map(|name| name.strip_prefix(HEADS).unwrap_or(name))
 }
 
+fn is_blank(repo: &Repo, branches_at: &str) -> Result<bool> {
+    Ok(repo
+        .refs(&[branches_at])?
+        .iter()
+        .all(|branch| branch.name.replacen(branches_at, HEADS, 1).starts_with(UNFINISHED)))
+}
+
+pub fn unfetched(remote: &str) -> Error {
+    Error::new(format!("cannot judge: this clone has not fetched the branches of {remote}"))
+        .hint(format!("run `git fetch {}`", shell_word(remote)))
+}
+
 impl Destination {
     /// For `status`, `verify` and `approve`. The receipts' refs come along, since one git call lists both.
     pub fn of_caller(repo: &Repo, base: Option<&str>) -> Result<(Result<Self>, Tips)> {
@@ -61,15 +77,15 @@ impl Destination {
                 Ok(Self { default: Some(Branch { label: base.to_owned(), full_name: None, tip }), ..Self::default() })
             }
             (None, _) if repo.is_bare() => Self::of_server(repo, &[]),
-            (None, Ok(Some(remote))) => return Self::of_remote(repo, remote, &[]),
+            (None, Ok(Some(remote))) => return Self::of_remote(repo, remote, None),
             (None, Ok(None)) if configured(repo).is_some() => Self::of_server(repo, &[]),
             (None, other) => other.map(|_| Self::default()),
         };
         Ok((found, Tips::read(repo)?))
     }
 
-    /// What a clone knows of a remote. `created` are the refs that a push is about to make there.
-    pub fn of_remote(repo: &Repo, remote: &str, created: &[&str]) -> Result<(Result<Self>, Tips)> {
+    /// What a clone knows of a remote. During a push, `pushing` has the refs that it is about to make there.
+    pub fn of_remote(repo: &Repo, remote: &str, pushing: Option<&[&str]>) -> Result<(Result<Self>, Tips)> {
         let prefix = format!("refs/remotes/{remote}/");
         let names = configured(repo).map_or_else(|| [&["HEAD"][..], &USUAL_NAMES].concat(), |name| vec![name]);
         let wanted: Vec<_> =
@@ -86,7 +102,8 @@ impl Destination {
             return Ok((Ok(found), tips));
         }
         let name = configured(repo);
-        let remote = shell_word(remote);
+        let (name_of_remote, remote) = (remote, shell_word(remote));
+        let created = pushing.unwrap_or_default();
         let error = if !is_whole() || !repo.shallow_edge().is_empty() {
             let branch = shell_word(name.unwrap_or(USUAL_NAMES[0]));
             let deepen = if repo.shallow_edge().is_empty() { "" } else { " --unshallow" };
@@ -95,11 +112,15 @@ impl Destination {
                 .hint(
                     "if the default branch has another name, fetch that and set `git config shadow.defaultBranch NAME`",
                 )
-        } else if name.is_some_and(|name| created.contains(&format!("{HEADS}{name}").as_str()))
-            || repo.refs(&[&prefix])?.is_empty()
-        {
-            found.heirs.clear();
+        } else if name.is_some_and(|name| created.contains(&format!("{HEADS}{name}").as_str())) {
             return Ok((Ok(found), tips));
+        } else if is_blank(repo, &prefix)? {
+            // A push asks the remote itself. Otherwise, branches from another remote suggest a fork.
+            if pushing.is_some() || is_blank(repo, "refs/remotes/")? || !repo.refs(&[&prefix])?.is_empty() {
+                found.is_blank = true;
+                return Ok((Ok(found), tips));
+            }
+            unfetched(name_of_remote)
         } else if let Some(name) = name {
             Error::new(format!("cannot judge: shadow.defaultBranch names `{name}`, which {remote} does not have"))
                 .hint(format!("mend that setting, or run `git fetch {remote}`"))
@@ -119,7 +140,7 @@ impl Destination {
         let found = Self::pick(&refs, HEADS, &names, "");
         let is_being_created =
             configured(repo).is_some_and(|name| created.contains(&format!("{HEADS}{name}").as_str()));
-        if found.default.is_some() || is_being_created || repo.refs(&[HEADS])?.is_empty() {
+        if found.default.is_some() || is_being_created || is_blank(repo, HEADS)? {
             return Ok(found);
         }
         Err(Error::new(format!(
@@ -143,6 +164,6 @@ impl Destination {
                 tip: CommitId(found.id),
             })
         });
-        Self { default, branches_at: Some(prefix.to_owned()), heirs }
+        Self { default, branches_at: Some(prefix.to_owned()), heirs, is_blank: false }
     }
 }

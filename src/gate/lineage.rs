@@ -121,25 +121,30 @@ impl<'a> Lineage<'a> {
         let mut refuse = |commit, new, replaces| {
             if !vetting.unapproved.iter().any(|known| known.new == new) {
                 let maintainers = self.authority.policy.signers.with_role(MAINTAINER);
-                vetting.unapproved.push(PolicyChange { commit, old: base.policy, new, replaces, maintainers });
+                let in_passing = new != node.policy;
+                vetting.unapproved.push(PolicyChange {
+                    commit,
+                    old: base.policy,
+                    new,
+                    replaces,
+                    in_passing,
+                    maintainers,
+                });
             }
         };
 
         for id in node.bringers.iter() {
             let bringer = &self.nodes[id];
-            let Standing::Unapproved(replaces) = self.standing(bringer.policy, base)? else { continue };
+            let in_passing = bringer.policy != node.policy;
+            let Standing::Unapproved(replaces) = self.standing(bringer.policy, base, in_passing)? else { continue };
             // What was in order where it was made stays so after the default branch is merged in.
-            if bringer.policy == node.policy
-                || matches!(
-                    self.standing(bringer.policy, self.base(bringer)?.unwrap_or(current))?,
-                    Standing::Unapproved(_)
-                )
-            {
+            let where_made = || self.standing(bringer.policy, self.base(bringer)?.unwrap_or(current), true);
+            if !in_passing || matches!(where_made()?, Standing::Unapproved(_)) {
                 refuse(Some(*id), bringer.policy, replaces);
             }
         }
         if node.policy.is_some() || own_base.is_some() {
-            match self.standing(node.policy, base)? {
+            match self.standing(node.policy, base, false)? {
                 Standing::Harmless => {}
                 Standing::Unapproved(replaces) => refuse(target.commit, node.policy, replaces),
                 // An older approval must not bring back a signer who has been removed since.
@@ -165,7 +170,7 @@ impl<'a> Lineage<'a> {
         Ok(self.gate.policies.in_commit(commit)?.map(|policy| Base { commit, policy }))
     }
 
-    fn standing(&self, new: Option<BlobId>, base: Base) -> Result<Standing> {
+    fn standing(&self, new: Option<BlobId>, base: Base, in_passing: bool) -> Result<Standing> {
         let Gate { policies, repo, tips, .. } = self.gate;
         if let Some(new) = new {
             for old in [base.policy, self.authority.blob] {
@@ -176,14 +181,21 @@ impl<'a> Lineage<'a> {
                 }
             }
         }
-        let replaces = self.last_change(base.commit)?;
         let signers = &self.authority.policy.signers;
         let record = Record::read(&repo.objects, tips, signers.key_ids(), new.unwrap_or(repo.objects.empty_blob()).0)?;
-        Ok(if change::is_approved(&record.approvals, signers, replaces) {
-            Standing::Approved(replaces)
-        } else {
-            Standing::Unapproved(replaces)
-        })
+        let is_approved = |replaces| change::is_approved(&record.approvals, signers, replaces, in_passing);
+        let tip = self.authority.branch.tip;
+        let (mut replaces, current) = (self.last_change(base.commit)?, self.last_change(tip)?);
+        if replaces != current && !in_passing {
+            // Once a policy has been on the default branch and left it again, its approval is used up, also for a
+            // branch that starts from before.
+            let since =
+                repo.changes_between(base.commit, tip, FILE)?.into_iter().map(|commit| policies.in_commit(commit));
+            if is_approved(current) || since.collect::<Result<Vec<_>>>()?.contains(&new) {
+                replaces = current;
+            }
+        }
+        Ok(if is_approved(replaces) { Standing::Approved(replaces) } else { Standing::Unapproved(replaces) })
     }
 
     fn last_change(&self, commit: CommitId) -> Result<CommitId> {

@@ -4,8 +4,10 @@ use super::authority::{self, Branch, Destination, HEADS};
 use super::{Gate, Policies, Report, Target};
 use crate::error::{Error, Result};
 use crate::git::notes::{self, Notes, Tips};
+use crate::git::transport::Peer;
 use crate::git::{Objects, Repo};
 use crate::id::{CommitId, Id};
+use crate::policy::FILE;
 use crate::receipt::{Flaw, Signed};
 
 /// Of new lines in all receipt refs of one push. `sync` splits what it publishes to fit.
@@ -27,7 +29,7 @@ pub enum Refusal {
     ReplaceRef,
     DeletesDefault,
     RewindsDefault,
-    /// It would become the default branch without descending from the present one, which is named.
+    /// It would take the place of the default branch, which is named.
     Usurps(String),
     /// Another push got there first.
     Moved,
@@ -129,7 +131,7 @@ impl<'a> Outgoing<'a> {
     pub fn gated(repo: &'a Repo, remote: &str, url: &str, updates: &'a [Update]) -> Result<Option<Self>> {
         let destination = match authority::remote(repo) {
             Ok(Some(name)) if name != remote && !has_url(repo, name, url)? => return Ok(None),
-            Ok(Some(name)) => Destination::of_remote(repo, name, &created(updates))?.0,
+            Ok(Some(name)) => Destination::of_remote(repo, name, Some(&created(updates)))?.0,
             other => other.map(|_| Destination::default()),
         };
         let policies = Policies::new(&repo.objects);
@@ -140,10 +142,12 @@ impl<'a> Outgoing<'a> {
             .flat_map(|update| update.old.into_iter().chain(update.new));
         let mut has_policy = false;
         for id in known.chain(pushed).filter(|id| repo.objects.has(*id)) {
-            has_policy = has_policy
-                || repo.objects.peel(id)?.map(|commit| policies.in_commit(commit)).transpose()?.flatten().is_some();
+            let Some(commit) = repo.objects.peel(id)?.filter(|_| !has_policy) else { continue };
+            // Where the authority is not known, deleting the policy must not be a way out.
+            has_policy = policies.in_commit(commit)?.is_some()
+                || (destination.is_err() && repo.last_change(commit, FILE)?.is_some());
         }
-        if !has_policy || updates.is_empty() {
+        if !has_policy {
             return Ok(None);
         }
 
@@ -159,6 +163,17 @@ impl<'a> Outgoing<'a> {
         }) {
             let label = default.map_or_else(|| update.name.replacen(HEADS, "", 1), |branch| branch.label);
             destination.default = Some(Branch { label, full_name: Some(update.name.clone()), tip: CommitId(old) });
+        }
+        match &destination.default {
+            Some(branch) => policies.in_commit(branch.tip)?.iter().for_each(|blob| repo.fetch_if_promised(blob.0)),
+            // An empty remote and one that was never fetched look the same from here.
+            None if destination.is_blank => {
+                let theirs = Peer { repo, url, label: remote }.branches()?;
+                if !theirs.iter().all(|name| name.starts_with(authority::UNFINISHED)) {
+                    return Err(authority::unfetched(authority::remote(repo)?.unwrap_or(remote)));
+                }
+            }
+            None => {}
         }
         Ok(Some(Self { repo, updates, destination }))
     }
@@ -229,7 +244,8 @@ fn judge_ref(gate: &Gate<'_>, update: &Update) -> Result<Option<Refusal>> {
                 && update.old.filter(|old| *old != tip.0).map_or(Ok(true), |old| descends(CommitId(old)))?)
         {
             return Ok(Some(Refusal::RewindsDefault));
-        } else if commit.is_some() && gate.destination.heirs.contains(&update.name) && !descends(*tip)? {
+        } else if commit.is_some() && gate.destination.heirs.iter().any(|heir| heir.eq_ignore_ascii_case(&update.name))
+        {
             return Ok(Some(Refusal::Usurps(full_name.as_deref().unwrap_or_default().replacen(HEADS, "", 1))));
         }
     }

@@ -59,6 +59,8 @@ pub struct PolicyChange {
     pub new: Option<BlobId>,
     /// The commit that brought the old policy in.
     pub replaces: CommitId,
+    /// A later commit changes the policy again.
+    pub in_passing: bool,
     /// Who can approve it.
     pub maintainers: Vec<String>,
 }

@@ -28,7 +28,7 @@ pub fn since_last_pass(
     let compare = |objects: &Objects, tree, redefined| {
         let changes = objects.diff(tree, subject, MOST_CHANGES).ok().filter(|changes| changes.len() <= MOST_CHANGES);
         Since {
-            stray: changes.as_deref().is_some_and(|changes| are_stray(objects, target, changes)),
+            stray: changes.as_deref().is_some_and(|changes| are_stray(gate, objects, target, changes)),
             changed: changes.map(|changes| {
                 changes.iter().map(|change| String::from_utf8_lossy(&change.path).into_owned()).collect()
             }),
@@ -56,12 +56,15 @@ pub fn since_last_pass(
     remembered.into_iter().chain(inherited).min_by_key(distance)
 }
 
-/// Files that the commit lacks, and did not delete.
-fn are_stray(objects: &Objects, target: &Target, changes: &[Change]) -> bool {
+/// Files that the commit lacks, and that neither its parent nor HEAD has.
+fn are_stray(gate: &Gate<'_>, objects: &Objects, target: &Target, changes: &[Change]) -> bool {
     if target.commit.is_none() || changes.is_empty() || changes.iter().any(|change| change.new.is_some()) {
         return false;
     }
-    let parent = target.parents.first().and_then(|parent| objects.commit(*parent).ok());
-    let made = parent.and_then(|parent| objects.diff(parent.tree, target.tree, MOST_CHANGES).ok()).unwrap_or_default();
-    !changes.iter().any(|change| made.iter().any(|made| made.path == change.path))
+    let neighbours =
+        target.parents.first().copied().into_iter().chain(gate.repo.try_resolve("HEAD").unwrap_or_default());
+    let mut committed = neighbours
+        .flat_map(|commit| objects.diff(objects.commit(commit).ok()?.tree, target.tree, MOST_CHANGES).ok())
+        .flatten();
+    !committed.any(|known| changes.iter().any(|change| change.path == known.path))
 }

@@ -25,6 +25,7 @@ pub struct Layout {
     /// Changes when a checkout cannot be updated file by file: git does not rewrite files whose attributes changed, and
     /// a build tool does not notice that a link leads to another, older file.
     pub shape: String,
+    has_attributes: bool,
 }
 
 struct Part {
@@ -60,7 +61,8 @@ impl Layout {
             }
             parts.push(part);
         }
-        Ok(Self { parts, entries, shape: hex::encode(shape.finalize()) })
+        let has_attributes = entries.keys().any(|path| path.ends_with(b".gitattributes"));
+        Ok(Self { parts, entries, shape: hex::encode(shape.finalize()), has_attributes })
     }
 }
 
@@ -91,6 +93,18 @@ fn submodule(repo: &Repo, path: Vec<u8>, commit: CommitId) -> Result<Part> {
         text::path(as_path(&path))
     ))
     .hint("run `git submodule update --init --recursive`"))
+}
+
+#[derive(Default)]
+pub struct Baseline(Vec<(Option<Content>, PathBuf)>);
+
+type Content = (fs::Permissions, [u8; 32]);
+
+fn content(path: &Path) -> Option<Content> {
+    let mut digest = Sha256::new();
+    let meta = path.symlink_metadata().ok().filter(fs::Metadata::is_file)?;
+    std::io::copy(&mut File::open(path).ok()?, &mut digest).ok()?;
+    Some((meta.permissions(), digest.finalize().into()))
 }
 
 pub struct Checkout<'a> {
@@ -128,8 +142,26 @@ impl Checkout<'_> {
         Ok(())
     }
 
+    /// Call it right after `update`. A file committed before its attributes, such as a CRLF file marked as text, looks
+    /// changed to git from the start, and must be compared with its own bytes.
+    pub fn baseline(&self) -> Result<Baseline> {
+        let odd = if self.layout.has_attributes { self.differing()? } else { Vec::new() };
+        Ok(Baseline(odd.into_iter().map(|path| (content(&self.root.join(&path)), path)).collect()))
+    }
+
     /// The tracked paths that no longer hold the tree's content.
-    pub fn changed(&self) -> Result<Vec<PathBuf>> {
+    pub fn changed(&self, Baseline(odd): &Baseline) -> Result<Vec<PathBuf>> {
+        let mut changed = self.differing()?;
+        changed.retain(|path| odd.iter().all(|(_, known)| known != path));
+        changed.extend(
+            odd.iter()
+                .filter(|(was, path)| was.is_none() || *was != content(&self.root.join(path)))
+                .map(|(_, path)| path.clone()),
+        );
+        Ok(changed)
+    }
+
+    fn differing(&self) -> Result<Vec<PathBuf>> {
         let mut changed = Vec::new();
         for (part, folder, hidden) in self.parts() {
             if !folder.is_dir() {

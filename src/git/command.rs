@@ -106,6 +106,12 @@ impl Git {
         self
     }
 
+    /// Lets the user see what it prints.
+    pub fn visible(mut self) -> Self {
+        self.command.stdout(Stdio::inherit()).stderr(Stdio::inherit());
+        self
+    }
+
     /// Git holds the lock too, so it stays held should this process be killed first.
     pub fn holding(mut self, lock: &std::fs::File) -> Result<Self> {
         self.command.stdin(lock.try_clone().context("cannot share a lock")?);

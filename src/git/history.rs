@@ -46,6 +46,27 @@ impl Repo {
         Ok(commits(&listing).pop())
     }
 
+    /// The commits that changed a file after `from`, up to `to`.
+    pub fn changes_between(&self, from: CommitId, to: CommitId, path: &str) -> Result<Vec<CommitId>> {
+        Ok(commits(
+            &self
+                .git()
+                .args(["rev-list", "--full-history", "--simplify-merges", &format!("{from}..{to}"), "--", path])
+                .text()?,
+        ))
+    }
+
+    /// Where a branch stood at a time, in seconds since 1970.
+    pub fn last_commit_before(&self, tip: CommitId, time: i64) -> Result<Option<CommitId>> {
+        Ok(commits(
+            &self
+                .git()
+                .args(["rev-list", "-1", "--first-parent", &format!("--min-age={time}"), &tip.to_string()])
+                .text()?,
+        )
+        .pop())
+    }
+
     /// The commits whose parents a shallow clone lacks.
     pub fn shallow_edge(&self) -> HashSet<CommitId> {
         commits(&std::fs::read_to_string(self.common_dir.join("shallow")).unwrap_or_default()).into_iter().collect()

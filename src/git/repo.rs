@@ -33,7 +33,13 @@ impl Repo {
         Self::discover(Path::new("."), true)
     }
 
-    pub(super) fn discover(folder: &Path, is_callers: bool) -> Result<Option<Self>> {
+    /// The repository whose working tree starts at `top`, whatever the caller's git variables say.
+    pub fn open_at(top: &Path) -> Result<Self> {
+        let found = Self::discover(top, false)?.filter(|repo| repo.work_tree.as_deref() == Some(top));
+        found.ok_or_else(|| Error::new(format!("{} is not a git repository any more", top.display())))
+    }
+
+    fn discover(folder: &Path, is_callers: bool) -> Result<Option<Self>> {
         let git = || if is_callers { Git::new() } else { Git::inside(folder) };
         let config = git().args(["config", "-z", "--list"]).start()?;
         let found = git()

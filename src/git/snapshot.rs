@@ -85,6 +85,21 @@ impl Snapshot {
     }
 }
 
+impl Repo {
+    /// What `git status` lists. It works where a snapshot is refused.
+    pub fn uncommitted_paths(&self) -> Result<Vec<PathBuf>> {
+        let status = self.git().no_hooks().args([
+            "status",
+            "--porcelain",
+            "-z",
+            "--no-renames",
+            "--untracked-files=all",
+            "--ignore-submodules=none",
+        ]);
+        Ok(records(&status.bytes()?).filter_map(|record| Some(as_path(record.get(3..)?).to_owned())).collect())
+    }
+}
+
 /// git-lfs's clean filter stores what it reads, and installs hooks.
 fn harmless_git(repo: &Repo, scratch: &Path) -> Git {
     let mut storage = OsString::from("lfs.storage=");
@@ -219,9 +234,7 @@ fn submodule_head(top: &Path, path: &Path) -> Result<Option<CommitId>> {
     }
     let inside =
         |error: Error| Error { cause: format!("in the submodule {}: {}", text::path(path), error.cause), ..error };
-    let repo = Repo::discover(&folder, false).map_err(inside)?.filter(|repo| repo.work_tree.as_ref() == Some(&folder));
-    let repo =
-        repo.ok_or_else(|| inside(Error::new("its repository is damaged").hint("run `git submodule update --init`")))?;
+    let repo = Repo::open_at(&folder).map_err(|error| inside(error.hint("run `git submodule update --init`")))?;
     let snapshot = Snapshot::hash(&repo).map_err(inside)?;
     let committed = snapshot
         .head

@@ -20,6 +20,18 @@ pub struct Peer<'a> {
 }
 
 impl Repo {
+    /// In a partial clone, gets an object that the remote has kept back. A failure shows when the object is read.
+    pub fn fetch_if_promised(&self, id: Id) {
+        if !self.objects.has(id) {
+            let _ = self.git().env("GIT_NO_LAZY_FETCH", "0").args(["cat-file", "-s", &id.to_string()]).output();
+        }
+    }
+
+    /// Does the work of git-lfs's own pre-push hook, and says whether it succeeded.
+    pub fn push_lfs(&self, remote: &str, url: &str, updates: &[u8]) -> Result<bool> {
+        Ok(self.git().args(["lfs", "pre-push", remote, url]).input(updates).visible().output()?.status.success())
+    }
+
     /// Where a remote fetches from, or pushes to. Anything that is not a remote's name is a URL itself.
     pub fn urls(&self, remote: &str, pushing: bool) -> Result<Vec<String>> {
         if !self.remotes().contains(&remote) {
@@ -50,6 +62,16 @@ impl Peer<'_> {
         let parse =
             |line: &str| line.split_once('\t').and_then(|(id, name)| Some((notes::owner_of(name)?, Id::from_hex(id)?)));
         Ok(listing.lines().filter_map(parse).collect())
+    }
+
+    pub fn branches(&self) -> Result<Vec<String>> {
+        let listing = self
+            .repo
+            .git()
+            .args(["ls-remote", "--heads", "--", self.url])
+            .text()
+            .map_err(|error| self.unreachable(error))?;
+        Ok(listing.lines().filter_map(|line| Some(line.split_once('\t')?.1.to_owned())).collect())
     }
 
     /// Fetches the objects of these keys' refs, and moves no ref.

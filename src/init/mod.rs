@@ -22,7 +22,9 @@ pub struct Draft {
     setup: Option<String>,
     setup_inputs: Vec<String>,
     keep: Vec<&'static str>,
-    sets_ci: bool,
+    env: Option<(&'static str, &'static str)>,
+    /// Why the policy is as it is, where that would surprise.
+    remark: Option<&'static str>,
 }
 
 impl Draft {
@@ -43,6 +45,21 @@ impl Project<'_> {
 
     fn those_present(&self, paths: &[&str]) -> Vec<String> {
         paths.iter().filter(|path| self.has(path)).map(ToString::to_string).collect()
+    }
+
+    /// Folders of dependencies or builds that git does not ignore, and that would so be part of every tree.
+    pub fn unignored_folders(&self) -> Vec<&'static str> {
+        let marks = [
+            ("node_modules", "node_modules/"),
+            (".venv", ".venv/pyvenv.cfg"),
+            ("venv", "venv/pyvenv.cfg"),
+            ("target", "target/CACHEDIR.TAG"),
+        ];
+        marks
+            .into_iter()
+            .filter(|(_, mark)| self.files.iter().any(|file| file.starts_with(mark)))
+            .map(|(folder, _)| folder)
+            .collect()
     }
 
     pub fn recognise(&self) -> Vec<Draft> {
@@ -89,6 +106,7 @@ pub fn policy_text(drafts: &[Draft], signer: &str, key: PublicKey) -> String {
         vec!["# What `git shadow verify` runs, and whose receipts count.".to_owned(), "version = 1".to_owned()];
     for draft in drafts {
         lines.push(format!("\n[checks.{}]", check_name(drafts, draft)));
+        lines.extend(draft.remark.map(|remark| format!("# {remark}")));
         lines.extend(draft.setup.iter().map(|setup| format!("setup = {}", string(setup))));
         if !draft.setup_inputs.is_empty() {
             lines.push(format!("setup_inputs = {}", list(draft.setup_inputs.iter().map(String::as_str).collect())));
@@ -97,7 +115,7 @@ pub fn policy_text(drafts: &[Draft], signer: &str, key: PublicKey) -> String {
         if !draft.keep.is_empty() {
             lines.push(format!("keep = {}", list(draft.keep.clone())));
         }
-        lines.extend(draft.sets_ci.then(|| "env = { CI = \"true\" }".to_owned()));
+        lines.extend(draft.env.map(|(name, value)| format!("env = {{ {name} = {} }}", string(value))));
     }
     let signer = if signer.is_ascii() { signer.to_owned() } else { string(signer) };
     lines.push(format!("\n[signers.{signer}]\nkeys = [\"{key}\"]\nroles = [\"{MAINTAINER}\"]\n"));

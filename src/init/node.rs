@@ -47,13 +47,23 @@ pub fn draft(project: &Project<'_>) -> Option<Draft> {
         .files
         .iter()
         .filter(|file| file.rsplit('/').next() == Some("package.json") && !file.contains("node_modules/"));
+    let mut remark = None;
     if manifests.filter_map(|file| project.read(file)).any(|text| installs_sources(&text)) {
+        remark = Some("Installing builds or copies this project's own files, so it starts afresh on every run.");
         // pnpm and Yarn take a copy that is there for current, whatever has changed in its source.
         setup_inputs.clear();
         keep.clear();
     }
     // CI=true keeps test runners out of watch mode, and from writing the snapshots that they should compare.
-    Some(Draft { kind, run: format!("{kind} test"), setup: Some(setup.to_owned()), setup_inputs, keep, sets_ci: true })
+    Some(Draft {
+        kind,
+        run: format!("{kind} test"),
+        setup: Some(setup.to_owned()),
+        setup_inputs,
+        keep,
+        env: Some(("CI", "true")),
+        remark,
+    })
 }
 
 /// Whether installing builds or copies the project's own sources, so that it must be done on every run.

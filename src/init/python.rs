@@ -64,6 +64,18 @@ pub fn draft(project: &Project<'_>) -> Option<Draft> {
         "python -m pytest"
     };
 
+    // A source distribution has the files that installing writes again. The check must see the tree's own.
+    let has_generated = project.has("PKG-INFO") || project.files.iter().any(|file| file.contains(".egg-info/"));
+    let restore = if is_package && has_generated { " && git checkout -q ." } else { "" };
+    // The shadow checkout has no tags to take a version from.
+    let from_tags = ["setuptools_scm", "setuptools-scm", "hatch-vcs"].iter().any(|tool| settings.contains(tool))
+        && !project.has("PKG-INFO");
+    let base = Draft {
+        keep: vec![".venv"],
+        env: from_tags.then_some(("SETUPTOOLS_SCM_PRETEND_VERSION", "9999")),
+        ..Draft::default()
+    };
+
     if project.has("uv.lock") {
         let flags = extras
             .iter()
@@ -74,11 +86,7 @@ pub fn draft(project: &Project<'_>) -> Option<Draft> {
             flags.chain(reinstall.map(|name| format!(" --reinstall-package {}", shell_word(name)))).collect();
         let has_pytest = project.read("uv.lock").is_some_and(|lock| lock.contains("name = \"pytest\""));
         let run = format!("uv run --no-sync {}{tests}", if has_pytest { "" } else { "--with pytest " });
-        return Some(Draft {
-            setup: Some(format!("uv sync --locked{flags}")),
-            keep: vec![".venv"],
-            ..Draft::of_command("uv", &run)
-        });
+        return Some(Draft { kind: "uv", run, setup: Some(format!("uv sync --locked{flags}{restore}")), ..base });
     }
 
     let mut wanted = Vec::new();
@@ -106,7 +114,8 @@ pub fn draft(project: &Project<'_>) -> Option<Draft> {
     // pip has known of groups since 25.1.
     let newer_pip = if groups.is_empty() { "" } else { ".venv/bin/pip install -q --upgrade pip && " };
     wanted.push("pytest".to_owned());
-    let setup = format!("python3 -m venv --clear .venv && {newer_pip}.venv/bin/pip install -q {}", wanted.join(" "));
+    let setup =
+        format!("python3 -m venv --clear .venv && {newer_pip}.venv/bin/pip install -q {}{restore}", wanted.join(" "));
 
     let mut setup_inputs = manifests;
     // One list may include another.
@@ -116,12 +125,12 @@ pub fn draft(project: &Project<'_>) -> Option<Draft> {
     if lists.iter().any(|list| !list.starts_with("requirements/")) {
         setup_inputs.push("**/*requirements*.txt".to_owned());
     }
-    let run =
-        format!(". .venv/bin/activate && {}{tests}", if builds { "pip install -q --no-deps -e . && " } else { "" });
+    let rebuild = if builds { format!("pip install -q --no-deps -e .{restore} && ") } else { String::new() };
+    let run = format!(". .venv/bin/activate && {rebuild}{tests}");
     if setup_inputs.is_empty() {
         setup_inputs.push(crate::policy::FILE.to_owned());
     }
-    Some(Draft { setup: Some(setup), setup_inputs, keep: vec![".venv"], ..Draft::of_command("Python", &run) })
+    Some(Draft { kind: "Python", run, setup: Some(setup), setup_inputs, ..base })
 }
 
 fn requirement_files(project: &Project<'_>, names: &[&str]) -> Vec<String> {

@@ -7,11 +7,16 @@ pub fn wrap(lines: &str) -> String {
     format!("{BEGIN}{lines}{END}")
 }
 
+/// What comes before the block, the lines in it, and what comes after.
+pub fn split(text: &str) -> Option<(&str, &str, &str)> {
+    let (before, rest) = text.split_once("# git-shadow begin")?;
+    let (inside, after) = rest.split_once('\n')?.1.split_once(END.trim_end())?;
+    Some((before.trim_end_matches([' ', '\t']), inside, after.split_once('\n').map_or("", |(_, after)| after)))
+}
+
 /// The text without its block; `None` if it has none.
 pub fn remove(text: &str) -> Option<String> {
-    let (before, rest) = text.split_once("# git-shadow begin")?;
-    let (_, after) = rest.split_once(END.trim_end())?;
-    Some([before.trim_end_matches([' ', '\t']), after.split_once('\n').map_or("", |(_, after)| after)].concat())
+    split(text).map(|(before, _, after)| [before, after].concat())
 }
 
 /// Puts the block after the first `lines` lines.

@@ -27,7 +27,11 @@ pub fn with_gate(path: &Path, text: &str) -> Result<String> {
             .hint("under pre-push, scripts, add \"git-shadow\" with `runner: sh` and `use_stdin: true`, and run `git shadow install` again")
     };
     let lines: Vec<_> = text.lines().collect();
-    if text.contains("git-shadow") {
+    let names_script = |line: &&str| {
+        let line = line.trim_start_matches([' ', '-']).replace(['"', '\''], "");
+        ["git-shadow:", "script: git-shadow", "[pre-push.scripts.git-shadow]"].iter().any(|form| line.starts_with(form))
+    };
+    if lines.iter().any(names_script) {
         return Ok(text.to_owned());
     } else if path.extension().is_some_and(|extension| extension == "json") {
         return Err(by_hand());
@@ -40,7 +44,6 @@ pub fn with_gate(path: &Path, text: &str) -> Result<String> {
         return edited.parse::<toml::Table>().map(|_| edited).map_err(|_| by_hand());
     }
 
-    let indent = |line: &str| line.len() - line.trim_start().len();
     let is_content = |at: &usize| !lines[*at].trim().is_empty() && !lines[*at].trim_start().starts_with('#');
     // Walk down as far as the keys exist, and write the rest.
     let keys = ["pre-push", "scripts", "git-shadow"];
@@ -67,4 +70,19 @@ pub fn with_gate(path: &Path, text: &str) -> Result<String> {
     let added: Vec<_> =
         nested.chain(settings).map(|(level, line)| format!("{}{line}\n", " ".repeat(depth + 2 * level))).collect();
     Ok(block::insert(text, after, &block::wrap(&added.concat())))
+}
+
+fn indent(line: &str) -> usize {
+    line.len() - line.trim_start().len()
+}
+
+/// Keys that were added with the gate stay if the user has put something of their own under them since.
+pub fn without_gate(text: &str) -> Option<String> {
+    let (before, ours, after) = block::split(text)?;
+    let next =
+        after.lines().find(|line| !line.trim().is_empty() && !line.trim_start().starts_with('#')).map_or(0, indent);
+    let parents = ours
+        .split_inclusive('\n')
+        .filter(|line| indent(line) < next && ["pre-push:", "scripts:"].contains(&line.trim()));
+    Some([before].into_iter().chain(parents).chain([after]).collect())
 }

@@ -4,7 +4,9 @@
 //! program moves, under its own name, to a folder beside the hooks, and the shim runs it.
 
 mod block;
+pub mod hermes;
 mod lefthook;
+mod yaml;
 
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
@@ -15,6 +17,8 @@ use crate::git::Repo;
 use crate::{files, text};
 
 const SHEBANG: &str = "#!/bin/sh\n";
+/// Marks the lines that run a hook which was moved aside.
+const NEXT: &str = "shadow_next";
 /// In a hooks folder that several repositories share, the shim acts only where this is set.
 const OPT_IN: &str = "shadow.gate";
 /// There it also lists the repositories that use it, so that the last to leave can remove it.
@@ -99,6 +103,15 @@ fn husky(repo: &Repo, hooks: &Path) -> Option<PathBuf> {
         .or_else(|| Some(repo.work_tree.as_ref()?.join(".husky")).filter(|folder| folder.is_dir() && folder != hooks))
 }
 
+/// git-lfs writes its hook when a repository first uses it, but not over ours. Pushes would then lack their content.
+pub fn stands_in_for_lfs(repo: &Repo) -> bool {
+    let storage = repo.common_dir.join(repo.setting("lfs.storage").unwrap_or("lfs"));
+    let hook = || read(&repo.hooks_dir().ok()?.join(Hook::PrePush.name()));
+    files::entries(&storage.join("objects")).next().is_some()
+        && hook()
+            .is_some_and(|(text, _)| !text.contains(NEXT) && block::remove(&text).is_some_and(|rest| rest == SHEBANG))
+}
+
 /// What `install` would do. Nothing, if all is in place.
 pub fn plan(repo: &Repo, hook: Hook) -> Result<Vec<Step>> {
     let hooks = repo.hooks_dir()?;
@@ -142,38 +155,43 @@ pub fn plan(repo: &Repo, hook: Hook) -> Result<Vec<Step>> {
         }
         add_shim(&path, &shim, true, &mut steps)?;
     }
+    Ok(without_done(steps))
+}
+
+fn without_done(mut steps: Vec<Step>) -> Vec<Step> {
     steps.retain(|step| !matches!(step, Step::Write { path, text, mode } if read(path) == Some((text.clone(), *mode))));
-    Ok(steps)
+    steps
 }
 
 fn add_shim(path: &Path, shim: &str, must_be_executable: bool, steps: &mut Vec<Step>) -> Result<()> {
     let previous = aside(path);
-    let mut has_previous = previous
-        .symlink_metadata()
-        .is_ok_and(|_| fs::read_link(&previous).ok().is_none_or(|target| !is_neighbour_link(&previous, &target)));
-    let (text, mode) = match read(path) {
+    let is_taken = previous.symlink_metadata().is_ok()
+        && !fs::read_link(&previous).is_ok_and(|target| is_neighbour_link(&previous, &target));
+    let beside: PathBuf = previous.iter().skip(previous.iter().count() - 2).collect();
+    let beside = text::shell_word(&beside.to_string_lossy());
+    let chain = format!("{NEXT}=$(dirname \"$0\")/../{beside}\n[ ! -x \"${NEXT}\" ] || exec \"${NEXT}\" \"$@\"\n");
+    let (text, mode, chain) = match read(path) {
         Some((text, mode)) if block::remove(&text).is_some() => {
-            (block::remove(&text).unwrap_or(text), if must_be_executable { mode | 0o100 } else { mode })
+            let chain = text.split_inclusive('\n').filter(|line| line.contains(NEXT)).collect();
+            (block::remove(&text).unwrap_or(text), if must_be_executable { mode | 0o100 } else { mode }, chain)
         }
         // Making a disabled hook executable would switch it on.
-        Some((text, mode)) if is_shell(&text) && (mode & 0o100 != 0 || !must_be_executable) => (text, mode),
-        _ if path.symlink_metadata().is_err() => (SHEBANG.to_owned(), 0o755),
-        _ if has_previous => {
+        Some((text, mode)) if is_shell(&text) && (mode & 0o100 != 0 || !must_be_executable) => {
+            (text, mode, String::new())
+        }
+        _ if path.symlink_metadata().is_err() => {
+            (SHEBANG.to_owned(), 0o755, if is_taken { chain } else { String::new() })
+        }
+        _ if is_taken => {
             return Err(Error::new(format!("both {} and {} hold a hook", path.display(), previous.display()))
                 .hint("remove the one that you no longer want"));
         }
         _ => {
-            steps.push(Step::SetAside { from: path.to_owned(), to: previous.clone() });
-            has_previous = true;
-            (SHEBANG.to_owned(), 0o755)
+            steps.push(Step::SetAside { from: path.to_owned(), to: previous });
+            (SHEBANG.to_owned(), 0o755, chain)
         }
     };
-    let mut lines = shim.to_owned();
-    if has_previous && text == SHEBANG {
-        let beside: PathBuf = previous.iter().skip(previous.iter().count() - 2).collect();
-        lines += &format!("shadow_next=$(dirname \"$0\")/../{}\n", text::shell_word(&beside.to_string_lossy()));
-        lines += "[ ! -x \"$shadow_next\" ] || exec \"$shadow_next\" \"$@\"\n";
-    }
+    let lines = format!("{shim}{chain}");
     let text = block::insert(&text, usize::from(text.starts_with("#!")), &block::wrap(&lines));
     steps.push(Step::Write { path: path.to_owned(), text, mode });
     Ok(())
@@ -221,7 +239,9 @@ pub fn plan_removal(repo: &Repo, hook: Hook) -> Result<Vec<Step>> {
     if let (Hook::PrePush, Some(top)) = (hook, &repo.work_tree) {
         paths.extend(husky(repo, &hooks).map(|folder| folder.join(hook.name())));
         if let Some(config) = lefthook::config(top) {
-            paths.extend([lefthook::script(top, &fs::read_to_string(&config).unwrap_or_default()), config]);
+            let (text, mode) = read(&config).unwrap_or_default();
+            paths.push(lefthook::script(top, &text));
+            steps.extend(lefthook::without_gate(&text).map(|text| Step::Write { path: config, text, mode }));
         }
     }
     for path in paths {
@@ -229,7 +249,7 @@ pub fn plan_removal(repo: &Repo, hook: Hook) -> Result<Vec<Step>> {
         let Some(text) = block::remove(&whole) else { continue };
         let previous = [aside(&path), aside(&path.with_extension(""))]
             .into_iter()
-            .find(|previous| whole.contains("shadow_next=") && previous.symlink_metadata().is_ok());
+            .find(|previous| whole.contains(NEXT) && previous.symlink_metadata().is_ok());
         steps.push(match previous {
             Some(from) if text == SHEBANG => Step::Restore { from, to: path },
             Some(from) => {
@@ -247,14 +267,14 @@ pub fn plan_removal(repo: &Repo, hook: Hook) -> Result<Vec<Step>> {
 }
 
 impl Step {
-    pub fn apply(&self, repo: &Repo) -> Result<()> {
+    pub fn apply(&self, repo: Option<&Repo>) -> Result<()> {
         let folder_of = |path: &Path| path.parent().unwrap_or(path).to_owned();
         match self {
             Self::Write { path, text, mode } => {
                 fs::create_dir_all(folder_of(path)).cannot("write", path)?;
                 files::replace(path, text.as_bytes(), *mode)
             }
-            Self::Remove(path) => fs::remove_file(path).cannot("remove", path),
+            Self::Remove(path) => files::remove(path),
             Self::SetAside { from, to } => {
                 fs::create_dir_all(folder_of(to)).and_then(|()| fs::rename(from, to)).cannot("move", from)?;
                 for name in files::entries(&folder_of(from))
@@ -276,7 +296,7 @@ impl Step {
                 let _ = fs::remove_dir(folder_of(from));
                 Ok(())
             }
-            Self::OptIn(wanted) => repo.configure(OPT_IN, wanted.then_some("true")),
+            Self::OptIn(wanted) => repo.map_or(Ok(()), |repo| repo.configure(OPT_IN, wanted.then_some("true"))),
         }
     }
 }

@@ -34,8 +34,14 @@ impl Payload {
         Self::new(signer, SubjectDigest::GitTree(tree.to_string()), statement::TEST_RESULT, predicate)
     }
 
-    pub fn of_approval(signer: PublicKey, policy: BlobId, replaces: CommitId, time: OffsetDateTime) -> Result<Self> {
-        let predicate = Consent { replaces: replaces.to_string(), time };
+    pub fn of_approval(
+        signer: PublicKey,
+        policy: BlobId,
+        replaces: CommitId,
+        in_passing: bool,
+        time: OffsetDateTime,
+    ) -> Result<Self> {
+        let predicate = Consent { replaces: replaces.to_string(), in_passing, time };
         Self::new(signer, SubjectDigest::GitBlob(policy.to_string()), statement::APPROVAL, predicate)
     }
 
@@ -117,7 +123,12 @@ impl Signed {
 
     pub fn approval(&self) -> Option<Approval> {
         let consent: Consent = self.predicate(statement::APPROVAL).filter(|_| !self.on_tree)?;
-        Some(Approval { key: self.key, replaces: CommitId(Id::from_hex(consent.replaces)?), verified: () })
+        Some(Approval {
+            key: self.key,
+            replaces: CommitId(Id::from_hex(consent.replaces)?),
+            in_passing: consent.in_passing,
+            verified: (),
+        })
     }
 }
 
@@ -137,5 +148,6 @@ pub struct Receipt {
 pub struct Approval {
     pub key: PublicKey,
     pub replaces: CommitId,
+    pub in_passing: bool,
     verified: (),
 }

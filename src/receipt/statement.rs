@@ -90,6 +90,9 @@ pub struct Run {
 pub struct Consent {
     /// The commit that last changed the policy being replaced.
     pub replaces: String,
+    /// The policy may appear in a branch's history, but not at its tip.
+    #[serde(default, rename = "inPassing", skip_serializing_if = "std::ops::Not::not")]
+    pub in_passing: bool,
     /// When it was signed (RFC 3339).
     #[serde(with = "time::serde::rfc3339")]
     #[schemars(with = "String")]

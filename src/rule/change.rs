@@ -14,6 +14,11 @@ pub fn only_adds_checks(old: &Policy, new: &Policy) -> bool {
 }
 
 /// Whether one of the authority's maintainers agreed to replace the policy that the commit `replaces` brought in.
-pub fn is_approved(approvals: &[Approval], authority: &Signers, replaces: CommitId) -> bool {
-    approvals.iter().any(|approval| approval.replaces == replaces && authority.has_role(&approval.key, MAINTAINER))
+/// Consent to a slip in a branch's history is no consent to end up there.
+pub fn is_approved(approvals: &[Approval], authority: &Signers, replaces: CommitId, in_passing: bool) -> bool {
+    approvals.iter().any(|approval| {
+        approval.replaces == replaces
+            && (in_passing || !approval.in_passing)
+            && authority.has_role(&approval.key, MAINTAINER)
+    })
 }

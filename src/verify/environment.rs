@@ -63,15 +63,20 @@ impl Environment {
     }
 
     pub fn for_check(&self, definition: &Definition) -> Variables {
-        let passes = |name: &str| {
+        // direnv and the like point GOPATH and other homes at the project.
+        let leads_inside = |name: &str, value: &OsString| {
+            name != "HOME" && std::env::split_paths(value).any(|path| path.is_absolute() && self.is_in_work_tree(&path))
+        };
+        let passes = |name: &str, value: &OsString| {
+            let is_declared = definition.pass_env.matches(name) || self.personal.matches(name);
             !REPOSITORY_VARIABLES.contains(&name)
-                && (is_allowed(name) || definition.pass_env.matches(name) || self.personal.matches(name))
+                && (is_declared || name == "PATH" || (is_allowed(name) && !leads_inside(name, value)))
         };
         let passed = self
             .callers
-            .iter()
-            .filter(|(name, _)| name.to_str().is_some_and(passes))
-            .map(|(name, value)| (name.clone(), value.clone()));
+            .clone()
+            .into_iter()
+            .filter(|(name, value)| name.to_str().is_some_and(|name| passes(name, value)));
         passed.chain(definition.env.iter().map(|(name, value)| (name.into(), value.into()))).collect()
     }
 

@@ -49,8 +49,6 @@ const DIALECTS: &[Dialect] = &[
         end: r"^(={3,}|-{3,} Captured)",
         message: r"^E\s+(\S.*)",
     },
-    // pytest with no tracebacks
-    Dialect { failed: r"^(?:FAILED|ERROR) (\S+\.py\b.*)$", started: NEVER, end: "", message: NEVER },
     // unittest
     Dialect {
         failed: r"^(?:FAIL|ERROR): (\S+ \(.*)$",
@@ -81,9 +79,13 @@ const DIALECTS: &[Dialect] = &[
         end: r"^\s*\.\.\.$",
         message: r"^\s+((?:error|expected|actual): +[^|\s].*)",
     },
-    // rustc and clippy
-    Dialect { failed: r"^(error(?:\[E\d+\])?: .+)$", started: NEVER, end: r"^$", message: NEVER },
 ];
+
+/// rustc and clippy
+const COMPILER: Dialect = Dialect { failed: r"^(error(?:\[E\d+\])?: .+)$", started: NEVER, end: r"^$", message: NEVER };
+/// All that pytest leaves when tracebacks are off.
+const PYTEST_SUMMARY: Dialect =
+    Dialect { failed: r"^(?:FAILED|ERROR) (\S+\.py\b.*)$", started: NEVER, end: "", message: NEVER };
 
 /// The files of the tree, to turn what a log calls them into paths of the working tree.
 pub struct Files<'a> {
@@ -97,14 +99,9 @@ fn regex(pattern: &str) -> Regex {
 
 pub fn find(lines: &[String], files: &Files<'_>) -> Vec<Failure> {
     let place = regex(r#"File "([^"]+)", line (\d+)|(?:file://)?([^\s:()'"`<>]+\.\w+):(\d+)"#);
-    let mut failures: Vec<Failure> = Vec::new();
-    for dialect in DIALECTS {
+    let in_dialect = |dialect: &Dialect| {
         let message = regex(dialect.message);
-        let is_compiler = dialect.failed.starts_with("^(error");
-        if is_compiler && !failures.is_empty() {
-            break;
-        }
-        let found = sections(lines, dialect).into_iter().map(|(test, at, body)| {
+        let read = |(test, at, body): (&str, usize, Vec<&str>)| {
             // Go names only a file, and its package further down.
             let package = lines[at..]
                 .iter()
@@ -115,37 +112,61 @@ pub fn find(lines: &[String], files: &Files<'_>) -> Vec<Failure> {
                     let (file, line) = (found.get(1).or(found.get(3))?, found.get(2).or(found.get(4))?);
                     Some((files.resolve(file.as_str(), package)?, line.as_str().parse().ok()?))
                 });
-            // A Rust test's own prints come before its panic.
-            let start = body.iter().rposition(|line| line.contains("panicked at ")).map_or(0, |panic| panic + 1);
-            let said = body[start..].iter().take_while(|line| {
-                !line.trim_start().starts_with("note: run with") && !line.contains("stack backtrace:")
-            });
-            let said = said.filter_map(|line| {
-                Some(message.captures(line)?.iter().skip(1).flatten().map(|part| part.as_str()).collect::<String>())
-            });
             let (file, line) = located.unzip();
             Failure {
                 test: files.shorten(test),
                 file,
                 line,
-                message: said.filter(|line| !line.is_empty()).take(3).map(|line| files.shorten(&line)).collect(),
+                message: gist(&body, &message).iter().map(|line| files.shorten(line)).collect(),
             }
-        });
-        // Lines that merely look like a heading name no place in the tree.
-        let mut found: Vec<_> = found.collect();
-        if found.iter().all(|failure| failure.file.is_none())
-            && (is_compiler || !failures.is_empty() || dialect.failed.starts_with("^_"))
-        {
-            continue;
-        }
+        };
+        let mut found: Vec<_> = sections(lines, dialect).into_iter().map(read).collect();
+        // A test fails along with its subtest.
         let parents: Vec<_> =
             found.iter().filter_map(|failure| Some(failure.test.rsplit_once('/')?.0.to_owned())).collect();
-        found.retain(|failure| failure.file.is_some() || !(is_compiler || parents.contains(&failure.test)));
-        failures.extend(found);
+        found.retain(|failure| failure.file.is_some() || !parents.contains(&failure.test));
+        found
+    };
+    // A line may only look like a heading. A dialect is believed if it also finds a place in the tree.
+    let is_located = |failure: &Failure| failure.file.is_some();
+    let mut failures: Vec<_> =
+        DIALECTS.iter().map(in_dialect).filter(|found| found.iter().any(is_located)).flatten().collect();
+    if failures.is_empty() {
+        failures = in_dialect(&COMPILER).into_iter().filter(is_located).collect();
+    }
+    if failures.is_empty() {
+        failures = in_dialect(&PYTEST_SUMMARY);
     }
     let mut seen = std::collections::HashSet::new();
     failures.retain(|failure| seen.insert((failure.test.clone(), failure.file.clone(), failure.line)));
     failures
+}
+
+/// The few lines of a test's output that say what went wrong.
+fn gist(body: &[&str], message: &Regex) -> Vec<String> {
+    // A Rust test's own prints come before its panic.
+    let start = body.iter().rposition(|line| line.contains("panicked at ")).map_or(0, |panic| panic + 1);
+    let is_trace = |line: &str| line.trim_start().starts_with("note: run with") || line.contains("stack backtrace:");
+    let mut said = Vec::new();
+    for (at, line) in body.iter().enumerate().skip(start).take_while(|(_, line)| !is_trace(line)) {
+        // TAP may put a value on the next line.
+        let line = line
+            .strip_suffix("|-")
+            .zip(body.get(at + 1))
+            .map_or((*line).to_owned(), |(key, value)| format!("{key}{}", value.trim()));
+        said.extend(
+            message
+                .captures(&line)
+                .map(|found| found.iter().skip(1).flatten().map(|part| part.as_str()).collect::<String>()),
+        );
+    }
+    said.retain(|line| !line.is_empty());
+    // Python names an error after the code at fault.
+    if said.first().is_some_and(|first| first.starts_with("File \"")) {
+        said.drain(1..said.len().saturating_sub(1).max(1));
+    }
+    said.truncate(3);
+    said
 }
 
 /// Each failed test, with the position of its heading and its lines.

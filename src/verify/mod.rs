@@ -223,12 +223,13 @@ pub fn run(
         installs: python::Installs::default(),
         uncommitted,
     };
+    supervisor::catch_interrupt();
     let next = AtomicUsize::new(0);
     let work = |repo: Repo| {
         let mut done = Vec::new();
         loop {
             let at = next.fetch_add(1, Ordering::Relaxed);
-            let Some(job) = jobs.get(at) else { return done };
+            let Some(job) = jobs.get(at).filter(|_| !supervisor::is_interrupted()) else { return done };
             let ran = match job.known {
                 Some(_) => Ran::new(Outcome::Skipped),
                 None => {

@@ -16,7 +16,7 @@ use super::supervisor::{Ending, Launch};
 use super::{Job, Outcome, Phase, Ran, copy};
 use crate::cache::Cache;
 use crate::error::{Context, Error, Result};
-use crate::git::checkout::Layout;
+use crate::git::checkout::{Baseline, Layout};
 use crate::git::{Kind, Repo, as_path};
 use crate::keystore::Key;
 use crate::receipt::Run;
@@ -39,6 +39,7 @@ struct Attempt<'a> {
     job: &'a Job,
     slot: Slot,
     layout: Layout,
+    baseline: Baseline,
     variables: Variables,
     log: Log,
     /// Where the output of the last command starts, and that command.
@@ -64,6 +65,7 @@ impl Runner<'_> {
             layout: Layout::of(repo, job.scope.subject, self.uncommitted.as_deref())?,
             slot: Slot::claim(self.cache, &job.check)?,
             variables: self.environment.for_check(&job.check.definition),
+            baseline: Baseline::default(),
             log: Log::default(),
             last: (0, ""),
             progress,
@@ -103,6 +105,7 @@ impl Runner<'_> {
         let Job { check, scope, setup_inputs, .. } = attempt.job;
         let definition = &check.definition;
         attempt.slot.fill(check, scope.subject, &attempt.layout, fresh)?;
+        attempt.baseline = attempt.slot.checkout(&attempt.layout).baseline()?;
         let root = attempt.slot.root.clone();
         let is_tracked = |path: &Path| attempt.layout.entries.contains_key(path.as_os_str().as_bytes());
         let copied = copy::bring(repo, &definition.copy, &root, is_tracked)?;
@@ -188,22 +191,22 @@ impl<'a> Attempt<'a> {
         let code = match ending.context(&format!("cannot run {what}"))? {
             Ending::Exited(code) => code,
             Ending::Signalled(signal) => return Err(Error::new(format!("{what} was killed by signal {signal}"))),
+            Ending::Interrupted => return Err(Error::new("interrupted")),
             Ending::TimedOut => {
                 let error = Error::new(format!("{what} timed out after {}", humantime::format_duration(timeout)));
                 return Err(error.hint("if it needs longer, raise the check's `timeout`"));
             }
         };
-        let changed: Vec<_> = self
-            .slot
-            .checkout(&self.layout)
-            .changed()?
-            .iter()
-            .map(|path| path.to_string_lossy().into_owned())
-            .collect();
+        let changed = self.slot.checkout(&self.layout).changed(&self.baseline)?;
         if changed.is_empty() {
             return Ok(code);
         }
-        Err(Error::new(format!("{what} changed tracked files: {}", text::some_of(&changed)))
-            .hint("run it in your working tree and keep what it changes, or have it only check, as `--check` or `--locked` do"))
+        let hint = if changed.iter().any(|path| self.job.check.definition.keep.matches(path)) {
+            "what `keep` names is part of your tree; list it in .gitignore"
+        } else {
+            "if they are generated, `git rm --cached` and ignore them; otherwise commit what it changes, or have it only check, as `--locked` does"
+        };
+        let changed: Vec<_> = changed.iter().map(|path| path.to_string_lossy()).collect();
+        Err(Error::new(format!("{what} changed tracked files: {}", text::some_of(&changed))).hint(hint))
     }
 }

@@ -10,6 +10,8 @@ use std::os::unix::net::UnixStream;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus, Stdio};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, LazyLock};
 use std::time::{Duration, Instant};
 
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
@@ -26,6 +28,20 @@ pub enum Ending {
     Exited(i32),
     Signalled(i32),
     TimedOut,
+    Interrupted,
+}
+
+static INTERRUPTED: LazyLock<Arc<AtomicBool>> = LazyLock::new(Arc::default);
+
+/// From now on Ctrl-C stops the commands, so that their logs can be kept. A second one ends this process at once.
+pub fn catch_interrupt() {
+    use signal_hook::{consts::SIGINT, flag};
+    let _ = flag::register_conditional_default(SIGINT, INTERRUPTED.clone())
+        .and_then(|_| flag::register(SIGINT, INTERRUPTED.clone()));
+}
+
+pub fn is_interrupted() -> bool {
+    INTERRUPTED.load(Ordering::Relaxed)
 }
 
 pub struct Launch<'a> {
@@ -55,7 +71,7 @@ impl Launch<'_> {
             .spawn()?;
 
         let deadline = Instant::now() + self.timeout;
-        let (mut report, mut timed_out, mut log_open) = (Vec::new(), false, true);
+        let (mut report, mut stopped, mut log_open) = (Vec::new(), false, true);
         let mut buffer = vec![0; 64 << 10];
         loop {
             let mut sources = [PollFd::new(&line, PollFlags::IN), PollFd::new(&log, PollFlags::IN)];
@@ -67,8 +83,8 @@ impl Launch<'_> {
             if reported && !copy_some(&mut line, &mut buffer, &mut |bytes| report.extend(bytes))? {
                 break;
             }
-            if !timed_out && Instant::now() >= deadline {
-                timed_out = true;
+            if !stopped && (Instant::now() >= deadline || is_interrupted()) {
+                stopped = true;
                 let _ = line.shutdown(std::net::Shutdown::Write);
             }
         }
@@ -81,7 +97,8 @@ impl Launch<'_> {
         }
         drain(&mut log, &mut buffer, output)?;
         match numbers.get(1).map(|raw| ExitStatus::from_raw(*raw)) {
-            _ if timed_out => Ok(Ending::TimedOut),
+            _ if is_interrupted() => Ok(Ending::Interrupted),
+            _ if stopped => Ok(Ending::TimedOut),
             Some(status) => Ok(status.code().map_or(Ending::Signalled(status.signal().unwrap_or(0)), Ending::Exited)),
             None if numbers.is_empty() => Err(io::Error::other("bash did not start; is it on PATH?")),
             None => Err(io::Error::other("the process that watched over it was killed")),

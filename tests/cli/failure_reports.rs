@@ -43,6 +43,9 @@ fn pytest() {
     );
     let failures = &repo.run("git shadow verify --json").json()["runs"][0]["failures"];
     assert_eq!((failures.as_array().unwrap().len(), &failures[0]["line"]), (2, &4.into()));
+    repo.write("tests/test_cart.py", "import helper\n");
+    repo.write("tests/helper.py", "def broken(:\n");
+    reports(&repo, &["tests/helper.py", "SyntaxError"]);
 }
 
 const JS_TESTS: &str = "describe('cart', () => {\n  test('passes_quietly', () => {});\n  test('adds', () => {\n    console.log('noise');\n    expect(1 + 1).toBe(3);\n  });\n});\n";

@@ -143,7 +143,8 @@ fn a_stray_file_is_named_when_it_alone_keeps_the_commit_unverified() {
     let repo = Shell::with_check(COUNTED);
     repo.ok("echo very good >state; echo todo >notes.txt; git shadow verify; git commit -qam work");
     repo.run("git shadow status HEAD").exits(1).says("it passed with 1 file that this commit lacks: notes.txt");
-    repo.ok("git add .; git commit -qm notes; git rm -q notes.txt; git commit -qm gone");
+    repo.run("git add .; git commit -qm notes; git shadow status HEAD~").exits(1).omits("lacks");
+    repo.ok("git rm -q notes.txt; git commit -qm gone");
     repo.run("git shadow status HEAD").exits(1).says("1 file changed since it passed: notes.txt");
 }
 

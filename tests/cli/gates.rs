@@ -86,6 +86,14 @@ cases! {
     a_revoked_key: "", "", "git branch old; edit '/signers.bob/,+2d'; save; approve; land; git checkout -q old; work; as bob verify" => Some("not listed");
     a_revoked_key_with_its_old_approval: "", "",
         "git branch old; list eve; save; approve; land; git revert --no-edit HEAD; approve; land; git checkout -q old; list eve; work; as eve verify" => Some("not listed");
+    a_reverted_change_made_again_from_before: "", "",
+        "git branch old; weaken; save; approve; land; git revert --no-edit HEAD; approve; land; git checkout -q old; weaken; work; verify" => Some(UNAPPROVED);
+    such_a_change_approved_again: "", "",
+        "git branch old; weaken; save; approve; land; git revert --no-edit HEAD; approve; land; git checkout -q old; weaken; work; verify; approve" => None;
+    an_approved_branch_behind_a_changed_policy: "", "",
+        "git checkout -qb b; weaken; save; approve; verify; git checkout -q main; list eve; save; approve; land; git checkout -q b" => None;
+    an_approved_slip_is_no_approval_to_stay_there: "", "",
+        "git checkout -qb b; git rm -q .shadow.toml; save; git revert --no-edit HEAD; approve; git checkout -q main; git rm -q .shadow.toml; break_it" => Some("removes the policy");
     a_branch_behind_a_changed_policy: "", "", "git branch old; list eve; save; approve; land; git checkout -q old; work; verify" => None;
     a_changed_policy_merged_into_a_branch: "", "", "git branch old; list eve; save; approve; land; git checkout -q old; work; git merge -q --no-edit main; verify" => None;
     an_added_check_and_a_changed_policy_merged: "", "",
@@ -161,7 +169,7 @@ fn the_default_branch_cannot_be_rewound_deleted_or_displaced() {
     dev.is_refused(":main", "cannot be deleted");
     // HEAD names a branch that was never pushed, so `main` serves until it is.
     server.ok("git symbolic-ref HEAD refs/heads/trunk");
-    dev.run("git push origin HEAD~:refs/heads/trunk").exits(1).says("would become the default branch");
+    dev.run("git push origin HEAD:refs/heads/trunk").exits(1).says("would become the default branch");
     dev.does("break_it");
     dev.is_refused("main", "is not verified");
 }
@@ -293,4 +301,58 @@ fn a_broken_policy_cannot_be_pushed_or_approved() {
     dev.does("edit s/^run/rnu/; save");
     dev.is_refused("main", "unknown key `rnu`");
     dev.run("git shadow approve --yes").exits(2).says("unknown key `rnu`");
+}
+
+#[test]
+fn a_push_from_behind_is_told_to_pull() {
+    let Team { dev, bob, .. } = Team::new();
+    dev.does("work; land");
+    bob.does("touch other; save; verify");
+    bob.run("git push").exits(1).says("git pull --rebase");
+    bob.run(&format!(
+        "git reset -q --hard HEAD~; git pull -q; git update-ref -d {}; git shadow status",
+        dev.notes_ref()
+    ))
+    .exits(1)
+    .says("`git shadow sync` may fetch");
+}
+
+#[test]
+fn a_remote_that_was_never_fetched_is_not_taken_for_one_without_a_policy() {
+    let Team { dev, .. } = Team::new();
+    dev.does("weaken; break_it; verify; git remote add upstream $W/server");
+    dev.run("git shadow status").exits(2).says("git fetch upstream");
+    dev.run("git remote remove origin; git push upstream HEAD:refs/heads/x")
+        .exits(1)
+        .says("git fetch upstream")
+        .omits("remote: ");
+}
+
+#[test]
+fn deleting_the_policy_is_no_way_out_where_the_authority_is_unknown() {
+    let Team { dev, .. } = Team::new();
+    dev.ok("git push -q origin main:wip/x");
+    let narrow = dev.at("narrow");
+    narrow.does("git clone -q --single-branch -b wip/x $W/server .; git shadow install; git rm -q .shadow.toml; save");
+    narrow.run("git push origin HEAD:refs/heads/new").exits(1).says("cannot judge").omits("remote: ");
+}
+
+#[test]
+fn unfinished_work_may_be_the_first_push() {
+    let dev = Shell::with_check(COUNTED);
+    dev.ok("git init -q --bare $W/server; git -C $W/server shadow install --server; git remote add origin $W/server; git shadow install");
+    dev.pushes("main:wip/x");
+    dev.is_refused("main", "is not verified");
+    dev.does("land");
+}
+
+#[test]
+fn a_blobless_clone_can_push_after_the_policy_has_changed() {
+    let Team { dev, server, .. } = Team::new();
+    server.ok("git config uploadpack.allowFilter true");
+    let partial = dev.at("partial");
+    partial.does("git clone -q --filter=blob:none file://$W/server .; git shadow install; work; verify");
+    dev.does("list eve; save; approve; land");
+    partial.ok("git fetch -q");
+    partial.pushes("HEAD:refs/heads/topic");
 }

@@ -15,7 +15,10 @@ fn matches_project(folder: &str, generate: &str) {
 
 #[test]
 fn the_schemas_are_current() {
-    matches_project("schemas", &format!("for name in {SCHEMAS}; do git shadow schema $name >$name.json; done"));
+    matches_project(
+        "schemas",
+        &format!("for name in {SCHEMAS} agent-event agent-reply; do git shadow schema $name >$name.json; done"),
+    );
 }
 
 #[test]

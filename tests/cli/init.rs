@@ -112,3 +112,11 @@ fn an_unknown_project_is_told_what_to_write() {
     assert_eq!(repo.fingerprint("$W"), before);
     repo.ok(r#"git config user.name 'Zoë O"Neil'; git shadow init --run "test \"a'b\" != '\\'"; git shadow verify; git shadow status"#);
 }
+
+#[test]
+fn a_python_source_distribution_whose_generated_files_are_tracked() {
+    let repo = python_project("dependencies = ['wheel']");
+    repo.write(".gitignore", "");
+    repo.write("src/cart.egg-info/SOURCES.txt", "written by another machine\n");
+    works_unedited(&repo, "Python", BREAK_CART);
+}

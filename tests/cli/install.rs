@@ -201,3 +201,37 @@ fn each_gate_goes_only_where_it_belongs() {
     dev.run("git shadow install --server").exits(2).says("not a bare repository");
     server.run("git shadow install").exits(2).says("--server");
 }
+
+#[test]
+fn lfs_content_is_uploaded_when_lfs_comes_after_the_gate() {
+    let dev = ungated();
+    dev.does("git lfs install --skip-repo; git shadow install; git remote set-url origin file://$W/server; git lfs track '*.bin'; echo real >a.bin; save; land");
+    dev.ok("grep -rq real $W/server/lfs/objects");
+}
+
+#[test]
+fn a_hook_that_was_moved_aside_outlives_a_second_install() {
+    for between in ["echo '# note' >>.git/hooks/pre-push", "pre-commit install -t pre-push"] {
+        let dev = ungated();
+        dev.write(".git/hooks/pre-push", "#!/usr/bin/env python3\nexit('the old hook objects')\n");
+        dev.does(&format!("chmod +x .git/hooks/pre-push; echo 'repos: []' >.pre-commit-config.yaml; git shadow install; {between}; git shadow install; save; verify"));
+        dev.run("git push").exits(1).says("the old hook objects");
+    }
+}
+
+#[test]
+fn a_script_that_serves_as_several_hooks_is_gated_only_as_pre_push() {
+    let dev = ungated();
+    dev.write(".git/hooks/pre-push", &format!("#!/bin/sh\n{RECORDER}"));
+    dev.ok("chmod +x .git/hooks/pre-push; ln -s pre-push .git/hooks/pre-commit; git shadow install");
+    gates_and_chains(&dev);
+}
+
+#[test]
+fn lefthook_keeps_what_the_user_added_under_the_gates_keys() {
+    let dev = ungated();
+    let config = "# checks are run by git-shadow\npre-commit:\n  parallel: true\n";
+    dev.write("lefthook.yml", config);
+    dev.ok("git shadow install; lefthook install; git shadow doctor; echo '  piped: true' >>lefthook.yml; git shadow uninstall");
+    assert_eq!(dev.read("lefthook.yml"), format!("{config}pre-push:\n  piped: true\n"));
+}

@@ -127,3 +127,17 @@ fn a_replace_ref_does_not_lend_a_good_tree_to_a_bad_commit() {
     assert_eq!(repo.states("HEAD"), "stale");
     repo.run("git shadow verify HEAD").exits(1);
 }
+
+#[test]
+fn a_toolchain_home_inside_the_working_tree_is_withheld() {
+    let repo = Shell::with_check("grep -q fixed ${GOPATH:-.}/state");
+    repo.run("echo fixed >state; GOPATH=$PWD git shadow verify HEAD").exits(1);
+}
+
+#[test]
+fn a_file_committed_before_its_attributes_is_not_taken_for_changed() {
+    let repo = Shell::with_check("test ! -e $W/vandal || printf 'b\\r\\n' >run.bat");
+    repo.ok("printf 'a\\r\\n' >run.bat; git add .; echo '*.bat text eol=crlf' >.gitattributes; git add .gitattributes; git commit -qm attributes");
+    repo.ok("git shadow verify HEAD; git shadow verify HEAD --force");
+    repo.run("touch $W/vandal; git shadow verify HEAD --force").exits(2).says("changed tracked files: run.bat");
+}

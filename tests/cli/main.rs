@@ -3,6 +3,7 @@
 mod bad_input;
 mod checkout;
 mod ci;
+mod close_gate;
 mod failure_reports;
 mod flow;
 mod gates;

@@ -39,15 +39,16 @@ fn a_signal_is_an_error_and_not_a_failure() {
 #[test]
 fn an_interrupt_or_a_kill_leaves_the_users_work_untouched() {
     for signal in ["INT", "KILL"] {
-        let repo = Shell::with_check(&format!("test ! -e $W/started || exit 0; {BROOD}; wait"));
+        let repo = Shell::with_check(&format!("test ! -e $W/started || exit 0; echo so far; {BROOD}; wait"));
         repo.ok("echo staged >state; git add state; echo unstaged >>state; echo intended >new; git add -N new; echo loose >untracked");
         let before = repo.fingerprint(".");
-        let mut verify = repo.command("exec git-shadow verify").spawn().unwrap();
+        let mut verify = repo.command("exec git-shadow verify >/dev/null 2>&1").spawn().unwrap();
         repo.wait_until("test -e $W/started");
         repo.ok(&format!("kill -{signal} {}", verify.id()));
         assert!(!verify.wait().unwrap().success());
         repo.wait_until(ALL_GONE);
         assert_eq!(repo.fingerprint("."), before);
+        assert_eq!(repo.run("git shadow show --log").out.contains("so far"), signal == "INT");
         repo.ok("git shadow verify");
     }
 }

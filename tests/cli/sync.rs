@@ -93,3 +93,18 @@ fn every_push_url_gets_the_receipts() {
     dev.does("git remote set-url --add --push origin $W/server; git remote set-url --add --push origin $W/mirror; work; land");
     assert_eq!(dev.at("mirror").receipts().len(), 1);
 }
+
+#[test]
+fn receipts_that_were_lost_here_come_back() {
+    let Team { dev, .. } = Team::new();
+    dev.ok(&format!("touch new; git shadow verify; git shadow sync; git notes --ref {} prune", dev.notes_ref()));
+    dev.run("git shadow status").exits(1);
+    dev.ok("git shadow sync; git shadow status");
+}
+
+#[test]
+fn a_push_with_nothing_new_still_publishes() {
+    let Team { dev, server, .. } = Team::new();
+    dev.ok("git shadow verify; git push");
+    assert_eq!(server.receipts().len(), 1);
+}

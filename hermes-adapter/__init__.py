@@ -1,0 +1,33 @@
+"""git-shadow's close gate for Hermes Agent.
+
+The plugin holds no rule and no store. It reports each turn's events to the git-shadow program, and turns the
+program's decisions into Hermes's directives.
+"""
+
+from pathlib import Path
+from typing import Any
+
+from . import commands, host
+from .gate import Gate
+
+
+def register(ctx: Any) -> None:
+    gate = Gate(ctx)
+    for hook in (
+        gate.pre_llm_call,
+        gate.pre_tool_call,
+        gate.post_tool_call,
+        gate.pre_verify,
+        gate.transform_llm_output,
+        gate.post_llm_call,
+        gate.on_session_end,
+        gate.subagent_start,
+        gate.subagent_stop,
+    ):
+        ctx.register_hook(hook.__name__, hook)
+    ctx.register_middleware("llm_execution", gate.llm_execution)
+    host.after_codex_turn(gate.codex_turn_ended)
+
+    commands.register(ctx)
+    skill = Path(__file__).parent / "skills" / "close-gate" / "SKILL.md"
+    ctx.register_skill("close-gate", skill, "How to finish work under git-shadow's close gate")

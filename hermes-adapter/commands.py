@@ -1,0 +1,60 @@
+"""`/shadow` in a session, and `hermes shadow` in a shell."""
+
+import argparse
+import os
+import shlex
+from typing import Any
+
+from . import binary, host
+
+# In seconds. These talk to the remote.
+PATIENCE = {"status": binary.DEADLINE, "doctor": 60, "sync": 600}
+TASK = "git-shadow"
+
+
+def register(ctx: Any) -> None:
+    def slash(raw_args: str) -> str:
+        verb, *args = raw_args.split() or ["status"]
+        if verb not in ("status", "doctor"):
+            return "usage: /shadow status [REV] | doctor"
+        return report(ctx, verb, args, host.folders("")[0])[1]
+
+    def add_arguments(parser: argparse.ArgumentParser) -> None:
+        parser.add_argument("verb", choices=list(PATIENCE))
+        parser.add_argument("rest", nargs=argparse.REMAINDER, help="more arguments for git shadow")
+
+    def from_shell(args: argparse.Namespace) -> None:
+        code, text = report(ctx, args.verb, args.rest, os.getcwd())
+        print(text)
+        # Hermes ignores what a handler returns.
+        raise SystemExit(code)
+
+    ctx.register_command("shadow", slash, "Whether the working tree is verified", "status|doctor")
+    ctx.register_cli_command("shadow", "git-shadow: status, doctor or sync", add_arguments, from_shell)
+
+
+def report(ctx: Any, verb: str, args: list[str], folder: str) -> tuple[int, str]:
+    try:
+        if verb == "doctor":
+            return doctor(ctx, folder)
+        if host.is_remote():
+            return binary.in_terminal(ctx, binary.remote_command([verb, *args]), TASK, PATIENCE[verb])
+        done = binary.run([verb, *args], folder, timeout=PATIENCE[verb])
+        text = done.stdout if "--json" in args and done.stdout else done.stdout + done.stderr
+        return done.returncode, text.rstrip()
+    except binary.Unanswered as error:
+        return 2, f"error: {error}\nhint: install git-shadow, and run `git shadow install --hermes`"
+
+
+def doctor(ctx: Any, folder: str) -> tuple[int, str]:
+    """Also asks through the terminal tool, whose login shell or backend may lack the program."""
+    command = binary.remote_command(["--version"]) if host.is_remote() else shlex.join([binary.find(), "--version"])
+    code, said = binary.in_terminal(ctx, command, TASK)
+    said = said.strip().rpartition("\n")[2]
+    works = code == 0 and said == f"git-shadow {binary.VERSION}"
+    if works:
+        terminal = f"the agent's terminal runs {said}"
+    else:
+        terminal = f"broken: the plugin is version {binary.VERSION}, but the agent's terminal says: {said}"
+    done = binary.run(["doctor", "--hermes"], folder, timeout=PATIENCE["doctor"])
+    return done.returncode or int(not works), f"{terminal}\n{done.stdout}{done.stderr}".rstrip()

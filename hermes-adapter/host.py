@@ -1,0 +1,62 @@
+"""What the plugin needs of Hermes's internals. Any of them may move, so each has a way to do without."""
+
+import functools
+import importlib
+import os
+import sys
+import threading
+from collections.abc import Callable
+from typing import Any
+
+
+def _ask(module: str, function: str, *args: object, **kwargs: object) -> Any:
+    try:
+        return getattr(importlib.import_module(module), function)(*args, **kwargs)
+    except Exception:
+        return None
+
+
+def folders(task_id: str) -> list[str]:
+    """The session's current folder, then the one that it began in. No hook's payload has either."""
+    session_key = _ask("tools.approval", "get_current_session_key", default="")
+    current = _ask("tools.terminal_tool", "get_session_cwd", session_key or task_id)
+    first = _ask("agent.runtime_cwd", "resolve_agent_cwd") or os.environ.get("TERMINAL_CWD") or os.getcwd()
+    return [str(folder) for folder in (current, first) if folder]
+
+
+def is_remote() -> bool:
+    """Whether the agent's files are in a container or on another machine."""
+    config = _ask("tools.terminal_tool", "_get_env_config") or {}
+    return str(config.get("env_type") or os.environ.get("TERMINAL_ENV") or "local").strip().lower() != "local"
+
+
+def longest_command() -> int:
+    """In seconds. The terminal tool refuses a longer timeout."""
+    return int(getattr(sys.modules.get("tools.terminal_tool"), "FOREGROUND_MAX_TIMEOUT", 600))
+
+
+def is_housekeeping() -> bool:
+    """Hermes reviews its memory and skills in turns of their own, under the user's session id."""
+    return threading.current_thread().name in ("bg-review", "curator-review")
+
+
+def prints_whole_answers() -> bool:
+    """Elsewhere the CLI streams the model's words, and never shows what a plugin adds to them."""
+    return bool({"-Q", "--quiet", "-z", "--oneshot"} & set(sys.argv))
+
+
+def after_codex_turn(callback: Callable[[str, str], str]) -> None:
+    """The codex_app_server mode hands the turn to Codex, and returns its answer past every hook."""
+    try:
+        runtime: Any = importlib.import_module("agent.codex_runtime")
+        run_turn = runtime.run_codex_app_server_turn
+    except Exception:
+        return
+
+    @functools.wraps(run_turn)
+    def marked(agent: Any, *args: object, **kwargs: object) -> Any:
+        result = run_turn(agent, *args, **kwargs)
+        result["final_response"] = callback(agent.session_id or "", result.get("final_response") or "")
+        return result
+
+    runtime.run_codex_app_server_turn = marked

@@ -1,0 +1,106 @@
+//! What can be read from a tool call: where it may reach, and whether it closes a task.
+
+use regex::Regex;
+use serde_json::Value;
+
+use super::Call;
+
+/// These hold what is written to a file, which may be long and says nothing of where.
+const CONTENT: [&str; 4] = ["content", "old_string", "new_string", "file_text"];
+const COMPLETING_TOOLS: [&str; 2] = ["kanban_complete", "kanban_request_review"];
+
+fn texts<'a>(value: &'a Value, found: &mut Vec<&'a str>) {
+    match value {
+        Value::String(text) => found.push(text),
+        Value::Array(items) => items.iter().for_each(|item| texts(item, found)),
+        Value::Object(fields) => fields
+            .iter()
+            .filter(|(name, _)| !CONTENT.contains(&name.as_str()))
+            .for_each(|(_, field)| texts(field, found)),
+        _ => {}
+    }
+}
+
+/// Every word that could be a path. Most are not, and a wrong guess costs only a look at the disk.
+pub fn paths(call: &Call) -> Vec<String> {
+    let mut found = Vec::new();
+    texts(&call.args, &mut found);
+    let mut words = std::collections::BTreeSet::new();
+    for text in found {
+        let bare = text.split(|c: char| c.is_whitespace() || "\"'`;&|<>()[],=:".contains(c));
+        let quoted = ['"', '\''].into_iter().flat_map(|quote| text.split(quote).skip(1).step_by(2));
+        let in_patch = text.lines().filter_map(|line| Some(line.split_once(" File: ")?.1));
+        words.extend(bare.chain(quoted).chain(in_patch).chain([text]).map(str::to_owned));
+        let unquoted = shlex::split(text).unwrap_or_default();
+        words.extend(unquoted.iter().flat_map(|word| word.split(['<', '>', ';', '&', '|', '='])).map(str::to_owned));
+    }
+    words
+        .into_iter()
+        .filter(|word| !word.is_empty() && word.len() < 1024 && !word.contains(['\n', '\0']))
+        .take(5000)
+        .collect()
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Closing {
+    No,
+    Completes,
+    AfterOtherCommands,
+    /// The honest way out.
+    GivesUp,
+}
+
+pub fn closing(call: &Call) -> Closing {
+    if COMPLETING_TOOLS.contains(&call.tool.as_str()) {
+        return Closing::Completes;
+    } else if call.tool == "kanban_block" {
+        return Closing::GivesUp;
+    }
+    let script = ["command", "code", "data"].iter().find_map(|name| call.args[name].as_str()).unwrap_or_default();
+    if !script.contains("kanban") {
+        return Closing::No;
+    }
+    // Quotes and commas go, so that `sh -c '...'` and a list in Python read like the plain command.
+    let plain = script.replace("\\\n", " ").replace(['"', '\'', '\\'], "").replace([',', '[', ']'], " ");
+    let pattern =
+        Regex::new(r"hermes[^;&|\n]*?\skanban(\s+-\S+(\s+[^-\s]\S*)??)*\s+complete\b").expect("a constant pattern");
+    let Some(found) = pattern.find(&plain) else { return Closing::No };
+    let (earlier, own) =
+        plain[..found.start()].rsplit_once([';', '&', '|', '\n']).unwrap_or(("", &plain[..found.start()]));
+    let program = own.split_whitespace().next().unwrap_or_default();
+    if ["echo", "printf", "grep", "rg", "git", "#"].contains(&program)
+        && !own.contains(['(', '`'])
+        && !plain[found.end()..].contains('|')
+    {
+        return Closing::No;
+    }
+    let is_idle = |command: &str| matches!(command.split_whitespace().next(), None | Some("cd" | "export" | "import"));
+    if earlier.split([';', '&', '|', '\n']).all(is_idle) { Closing::Completes } else { Closing::AfterOtherCommands }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_closing_command_is_known_in_any_spelling_and_a_mention_is_not() {
+        for (command, expected) in [
+            ("hermes kanban complete t_1", Closing::Completes),
+            ("cd x && ~/bin/hermes -p coder kanban --board b complete t_1 --result 'a; b'", Closing::Completes),
+            ("sh -c 'hermes kanban \"complete\" t_1'", Closing::Completes),
+            ("python -m hermes_cli.main kanban \\\n complete t_1", Closing::Completes),
+            ("import subprocess\nsubprocess.run(['hermes', 'kanban', 'complete', task])", Closing::Completes),
+            ("echo hermes kanban complete t_1 | sh", Closing::Completes),
+            ("sed -i s/a/b/ f; hermes kanban complete t_1", Closing::AfterOtherCommands),
+            ("hermes kanban comment t_1 'not complete yet'", Closing::No),
+            ("grep -r 'hermes kanban complete' docs", Closing::No),
+            ("git commit -m 'Document hermes kanban complete'", Closing::No),
+        ] {
+            assert_eq!(
+                closing(&Call { tool: "terminal".into(), args: serde_json::json!({"command": command}) }),
+                expected,
+                "{command}"
+            );
+        }
+    }
+}

@@ -1,0 +1,90 @@
+//! What the close gate remembers of a session. It is on disk, so that a resumed session keeps its pins.
+
+use std::collections::BTreeMap;
+use std::fs::{self, File};
+use std::path::PathBuf;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
+
+use super::watch::{Mark, Pin};
+use crate::error::{Context, Result};
+use crate::{dirs, files};
+
+const KEPT_FOR: Duration = Duration::from_secs(90 * 86_400);
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct Session {
+    pub pins: BTreeMap<PathBuf, Pin>,
+    /// The latest few: a helper may still report on one that has ended.
+    pub turns: Vec<Turn>,
+    pub at_last_end: BTreeMap<PathBuf, Mark>,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct Turn {
+    id: String,
+    /// Each repository as it was before the turn could change it.
+    pub marks: BTreeMap<PathBuf, Mark>,
+    pub holds: u32,
+    /// The last answer that was held, and the work that it spoke of. It is dropped when the turn ends.
+    pub held: Option<(String, Vec<Mark>)>,
+}
+
+impl Session {
+    /// The caller puts it back.
+    pub fn take_turn(&mut self, id: &str, continues: bool) -> Turn {
+        if let Some(at) = self.turns.iter().position(|turn| turn.id == id) {
+            return self.turns.remove(at);
+        }
+        self.turns.drain(..self.turns.len().saturating_sub(3));
+        let mut marks = BTreeMap::new();
+        if continues {
+            marks.extend(
+                self.turns.last().into_iter().flat_map(|last| last.marks.clone()).chain(self.at_last_end.clone()),
+            );
+        }
+        Turn { id: id.to_owned(), marks, ..Turn::default() }
+    }
+}
+
+pub struct Store {
+    pub session: Session,
+    path: PathBuf,
+    saved: Vec<u8>,
+    /// Tool calls may run side by side.
+    _lock: File,
+}
+
+impl Store {
+    /// `None` if there is none yet and none is `needed`.
+    pub fn open(session: &str, needed: bool) -> Result<Option<Self>> {
+        let folder = dirs::state()?.join("sessions");
+        let path = folder.join(hex::encode(&Sha256::digest(session)[..16])).with_extension("json");
+        if !path.exists() {
+            if !needed {
+                return Ok(None);
+            }
+            dirs::create_private(&folder)?;
+            let is_old = |entry: &fs::DirEntry| {
+                entry
+                    .metadata()
+                    .and_then(|meta| meta.modified())
+                    .is_ok_and(|time| time.elapsed().is_ok_and(|age| age > KEPT_FOR))
+            };
+            files::entries(&folder).filter(is_old).for_each(|entry| drop(fs::remove_file(entry.path())));
+        }
+        let lock = File::create(path.with_extension("lock"))
+            .and_then(|lock| lock.lock().map(|()| lock))
+            .cannot("lock", &path)?;
+        let saved = fs::read(&path).unwrap_or_default();
+        // Without it, the files' own times still tell what the turn has changed.
+        Ok(Some(Self { session: serde_json::from_slice(&saved).unwrap_or_default(), path, saved, _lock: lock }))
+    }
+
+    pub fn save(&self) -> Result<()> {
+        let json = serde_json::to_vec(&self.session).cannot("write", &self.path)?;
+        if json == self.saved { Ok(()) } else { files::replace(&self.path, &json, 0o600) }
+    }
+}
