@@ -13,7 +13,10 @@ pub struct Error {
 
 impl Error {
     pub fn new(cause: impl Into<String>) -> Self {
-        Self { cause: cause.into(), hints: Vec::new() }
+        let cause = cause.into();
+        // A full disk can stop any step, ours or git's.
+        let hints = cause.contains("No space left").then(|| "free some disk space, and run this again".to_owned());
+        Self { cause, hints: hints.into_iter().collect() }
     }
 
     #[must_use]

@@ -1,5 +1,6 @@
 //! Public ed25519 keys in OpenSSH's notation. Private keys are `keystore`'s job.
 
+use std::cell::Cell;
 use std::fmt;
 use std::str::FromStr;
 
@@ -43,8 +44,14 @@ impl PublicKey {
 
     /// Strict, because a small-order key would otherwise accept anyone's signature.
     pub fn verifies(&self, message: &[u8], signature: &[u8]) -> bool {
-        match (VerifyingKey::from_bytes(&self.0), Signature::from_slice(signature)) {
-            (Ok(key), Ok(signature)) => key.verify_strict(message, &signature).is_ok(),
+        thread_local! {
+            /// Unpacking a key is a tenth of the work, and the same one comes many times in a row.
+            static LAST: Cell<Option<VerifyingKey>> = const { Cell::new(None) };
+        }
+        let key = LAST.get().filter(|key| *key.as_bytes() == self.0).or_else(|| VerifyingKey::from_bytes(&self.0).ok());
+        LAST.set(key);
+        match (key, Signature::from_slice(signature)) {
+            (Some(key), Ok(signature)) => key.verify_strict(message, &signature).is_ok(),
             _ => false,
         }
     }

@@ -12,6 +12,8 @@ pub mod dirs;
 pub mod doctor;
 pub mod error;
 pub mod files;
+#[cfg(test)]
+mod fuzz;
 pub mod gate;
 pub mod git;
 pub mod id;
@@ -20,6 +22,7 @@ pub mod install;
 pub mod keys;
 pub mod keystore;
 pub mod ledger;
+pub mod parallel;
 pub mod policy;
 pub mod receipt;
 pub mod rule;

@@ -173,9 +173,9 @@ impl Args {
             let checkout =
                 regex::Regex::new(&format!(r"{}/[^/\s]+/tree/", regex::escape(&cache.checkouts().to_string_lossy())))
                     .context("cannot read the log")?;
-            plain_lines(&std::fs::read(path).cannot("read", path)?)
-                .iter()
-                .for_each(|line| page.line(&checkout.replace_all(line, "")));
+            for line in std::fs::read(path).cannot("read", path)?.split_inclusive(|byte| *byte == b'\n') {
+                plain_lines(line).iter().for_each(|line| page.line(&checkout.replace_all(line, "")));
+            }
             page.print();
         }
         Ok((!logs.is_empty()).into())

@@ -33,8 +33,8 @@ pub fn targets(repo: &Repo, revision: Option<&str>) -> Result<Vec<Target>> {
 impl Args {
     pub fn run(&self) -> Result<Answer> {
         let repo = Repo::open()?;
-        let targets = targets(&repo, self.revision.as_deref())?;
-        let gate = Gate::of_caller(&repo, self.base.as_deref());
+        let (gate, targets) =
+            Gate::of_caller_with(&repo, self.base.as_deref(), || targets(&repo, self.revision.as_deref()))?;
         // For one tree, a policy that is broken, or that nobody has written yet, is bad input and not a verdict.
         if let [only] = &targets[..]
             && !gate.as_ref().is_ok_and(|gate| gate.authority.is_some())

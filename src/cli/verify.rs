@@ -15,7 +15,7 @@ use crate::git::notes::Tips;
 use crate::git::snapshot::Snapshot;
 use crate::id::{CommitId, TreeId};
 use crate::keystore::Key;
-use crate::policy::FILE;
+use crate::policy::{self, FILE};
 use crate::rule::State;
 use crate::text::{count, shell_word};
 use crate::verify::{self, Job, Lack, Options, Outcome, Ran};
@@ -140,16 +140,15 @@ impl Args {
         let repo = Repo::open()?;
         let cache = Cache::create(&repo)?;
         let (temp, _claim) = cache.claim_temp()?;
-        let snapshot = self.revision.is_none().then(|| Snapshot::with_content(&repo, &temp)).transpose()?;
-        let targets = match &self.revision {
-            Some(revision) => Target::named(&repo, revision)?,
-            None => snapshot.iter().map(Target::of_snapshot).collect(),
-        };
+        let (mut gate, (targets, snapshot)) =
+            Gate::of_caller_with(&repo, self.base.as_deref(), || match &self.revision {
+                Some(revision) => Ok((Target::named(&repo, revision)?, None)),
+                None => Snapshot::with_content(&repo, &temp)
+                    .map(|snapshot| (vec![Target::of_snapshot(&snapshot)], Some(snapshot))),
+            })?;
         // A key is made only for a call that can use it.
         Policies::new(&repo.objects).required(&repo, &targets[0])?;
         let key = load_key(Some(&repo))?;
-        let (destination, tips) = Destination::of_caller(&repo, self.base.as_deref())?;
-        let mut gate = destination.and_then(|destination| Gate::new(&repo, destination, tips));
 
         let options =
             Options { checks: self.checks.clone(), jobs: self.jobs.get(), force: self.force, fresh: self.fresh };
@@ -241,6 +240,12 @@ pub fn conclude_failure(page: &mut Page, targets: &[Target], jobs: &[Job], runs:
     }
     for (job, ran) in bad.iter().take(5) {
         ran.error.iter().flat_map(|error| &error.hints).for_each(|hint| page.hint(hint));
+        let definition = &job.check.definition;
+        if definition.setup.iter().chain([&definition.run]).any(|command| command.contains(policy::PASTED)) {
+            page.hint(format!(
+                "its command in {FILE} has curly quotes or a no-break space, which bash takes for letters"
+            ));
+        }
         for lack in &ran.lacks {
             page.hint(match lack {
                 Lack::Setup(name) => format!("the shadow checkout has no `{name}`; if it is a dependency, have the check's `setup` in {FILE} install it"),

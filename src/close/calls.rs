@@ -103,4 +103,16 @@ mod tests {
             );
         }
     }
+
+    #[test]
+    fn fuzzed_commands_give_only_usable_paths() {
+        crate::fuzz::run(
+            &["cd 'é b' && X=1 hermes -p a kanban --board \"b\" complete t | tee ~/x", "*** Update File: a b\n"],
+            |text| {
+                let call = Call { tool: "terminal".into(), args: serde_json::json!({"command": text}) };
+                assert!(paths(&call).iter().all(|path| !path.contains('\0')));
+                assert!(closing(&call) == Closing::No || text.contains("kanban"));
+            },
+        );
+    }
 }

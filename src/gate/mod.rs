@@ -21,6 +21,7 @@ use crate::git::snapshot::Snapshot;
 use crate::id::{BlobId, CommitId, Id, TreeId};
 use crate::keys::KeyId;
 use crate::ledger::{self, Record};
+use crate::parallel;
 use crate::policy::{Commits, MAINTAINER, Policy, Signers};
 use crate::rule::{self, State};
 use authority::{Branch, Destination, HEADS};
@@ -57,8 +58,9 @@ impl Target {
             return Err(Error::new(format!("`{revision}` is not a range of one line of work"))
                 .hint("write A..B, with two dots"));
         }
-        let end = |name: &str| repo.resolve(if name.is_empty() { "HEAD" } else { name });
-        let commits = repo.commits_beyond(&[end(to)?], &[end(from)?.0])?;
+        let [start, end] = [from, to].map(|name| if name.is_empty() { "HEAD" } else { name });
+        let (start, end) = repo.resolve_both(start, end)?;
+        let commits = repo.commits_beyond(&[end], &[start.0])?;
         // Calling nothing verified would turn a reversed range into a pass.
         if commits.is_empty() {
             return Err(Error::new(format!("the range `{revision}` holds no commit"))
@@ -78,6 +80,7 @@ impl Target {
 }
 
 /// The default branch's policy.
+#[derive(Clone)]
 pub struct Authority {
     pub branch: Branch,
     pub policy: Arc<Policy>,
@@ -112,6 +115,18 @@ impl<'a> Gate<'a> {
             authority = Some(Authority { branch, policy, blob });
         }
         Ok(Self { repo, destination, authority, policies, tips, now: ledger::now(), cache: Cache::of(repo).ok() })
+    }
+
+    /// The caller's gate, and what `find` names. Each waits on git, so they do so side by side.
+    pub fn of_caller_with<T>(
+        repo: &'a Repo,
+        base: Option<&str>,
+        find: impl FnOnce() -> Result<T>,
+    ) -> Result<(Result<Self>, T)> {
+        let other = repo.clone();
+        let (found, known) = parallel::both(find, move || Destination::of_caller(&other, base));
+        let (found, (destination, tips)) = (found?, known?);
+        Ok((destination.and_then(|destination| Self::new(repo, destination, tips)), found))
     }
 
     /// The gate as this clone knows it, or as `--base` says.
@@ -181,12 +196,38 @@ impl<'a> Gate<'a> {
     }
 
     fn judge_explaining(&self, targets: &[Target], last: usize) -> Result<Report> {
-        let lineage = self.authority.as_ref().map(|authority| Lineage::trace(self, authority, targets)).transpose()?;
-        let mut trees = Vec::new();
-        for (n, target) in targets.iter().enumerate() {
-            let vetting = lineage.as_ref().map(|lineage| lineage.vet(target)).transpose()?.unwrap_or_default();
-            trees.push(self.judge_tree(target, vetting, targets.len() - n <= last)?);
+        // Reading objects and checking signatures is most of the work on a long range.
+        let threads =
+            if targets.len() < 64 { 1 } else { std::thread::available_parallelism().map_or(1, usize::from).min(8) };
+        if threads > 1 {
+            parallel::map(&self.repo.objects, threads, targets.len().min(2000), |objects, turns| {
+                turns.take(|n| objects.tree(targets[n].tree).ok().map(drop))
+            });
         }
+        let lineage = self.authority.as_ref().map(|authority| Lineage::trace(self, authority, targets)).transpose()?;
+        let vet = |target| lineage.as_ref().map_or_else(|| Ok(Vetting::default()), |lineage| lineage.vet(target));
+        let vettings = targets.iter().map(vet).collect::<Result<Vec<_>>>()?;
+        let judge = |gate: &Gate<'_>, n: usize| gate.judge_tree(&targets[n], &vettings[n], targets.len() - n <= last);
+        let trees = if threads == 1 {
+            (0..targets.len()).map(|n| judge(self, n)).collect::<Result<Vec<_>>>()?
+        } else {
+            let Self { destination, authority, tips, now, cache, .. } = self;
+            let on_thread = |repo: Repo, turns: &mut parallel::Turns<'_, _>| {
+                let (destination, authority, tips, cache) =
+                    (destination.clone(), authority.clone(), tips.clone(), cache.clone());
+                let gate = Gate {
+                    repo: &repo,
+                    destination,
+                    authority,
+                    policies: Policies::new(&repo.objects),
+                    tips,
+                    now: *now,
+                    cache,
+                };
+                turns.take(|n| Some(judge(&gate, n)));
+            };
+            parallel::map(self.repo, threads, targets.len(), on_thread).into_iter().collect::<Result<_>>()?
+        };
         Ok(Report {
             verified: !trees.is_empty() && trees.iter().all(|tree| tree.verified),
             authority: self.authority.as_ref().map(|authority| authority.branch.label.clone()),
@@ -194,7 +235,7 @@ impl<'a> Gate<'a> {
         })
     }
 
-    fn judge_tree(&self, target: &Target, vetting: Vetting, explain: bool) -> Result<TreeReport> {
+    fn judge_tree(&self, target: &Target, vetting: &Vetting, explain: bool) -> Result<TreeReport> {
         let mut report = TreeReport {
             commit: target.commit,
             tree: target.tree,
@@ -235,7 +276,7 @@ impl<'a> Gate<'a> {
                 self.judge_checks(target, &policy, signers, explain, &mut report)?;
             }
         }
-        report.problems.extend(vetting.unapproved.into_iter().map(Problem::Unapproved));
+        report.problems.extend(vetting.unapproved.iter().cloned().map(Problem::Unapproved));
         report.verified = report.problems.is_empty()
             && (report.policy_removed || !report.checks.is_empty())
             && report.checks.iter().all(|check| check.verdict.state == State::Passed);
@@ -285,7 +326,7 @@ impl<'a> Gate<'a> {
                 name: check.name.clone(),
                 verdict,
                 subject,
-                flaws: record.flaws.clone(),
+                flaws: record.flaws.iter().copied().collect(),
                 since,
             });
         }

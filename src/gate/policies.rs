@@ -38,7 +38,12 @@ impl<'a> Policies<'a> {
         }
         let bytes = self.objects.blob(blob, policy::MAX_SIZE)?.ok_or_else(policy::too_large);
         let parsed = bytes.and_then(|bytes| Policy::parse(&bytes)).map(Arc::new);
-        self.parsed.borrow_mut().insert(blob, parsed.clone());
+        let mut known = self.parsed.borrow_mut();
+        // One push may bring any number of policies.
+        if known.len() >= 16 {
+            known.clear();
+        }
+        known.insert(blob, parsed.clone());
         Ok(parsed)
     }
 

@@ -318,3 +318,24 @@ fn vet_receipt_ref(
     }
     Ok(None)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn fuzzed_hook_input_never_loses_a_line() {
+        let [old, new] = ["0", "a1"].map(|digits| digits.repeat(40 / digits.len()));
+        crate::fuzz::run(
+            &[
+                &format!("{old} {new} refs/heads/a\n{new} {old} refs/tags/b\n"),
+                &format!("HEAD@{{1 day ago}} {new} refs/heads/a {old}\n"),
+            ],
+            |text| {
+                for updates in [Update::received(text), Update::pushed(text)].into_iter().flatten() {
+                    assert_eq!(updates.len(), text.lines().filter(|line| !line.is_empty()).count());
+                }
+            },
+        );
+    }
+}

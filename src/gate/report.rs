@@ -1,5 +1,7 @@
 //! A verdict, as data. `--json` prints these types, and `cli` words them.
 
+use std::collections::BTreeSet;
+
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -72,8 +74,8 @@ pub struct CheckReport {
     pub verdict: Verdict,
     /// The tree that receipts speak of: the whole tree, or the part that `inputs` names.
     pub subject: TreeId,
-    /// One entry for each line in the subject's notes that does not verify.
-    pub flaws: Vec<Flaw>,
+    /// Why lines in the subject's notes were skipped.
+    pub flaws: BTreeSet<Flaw>,
     /// For a stale check, how the subject differs from the last one that passed.
     pub since: Option<Since>,
 }

@@ -17,6 +17,9 @@ impl Repo {
         if tips.iter().all(|tip| known.contains(&tip.0)) {
             return Ok(Vec::new());
         }
+        if let Some(line) = self.line_above(tips, known) {
+            return Ok(line);
+        }
         let mut input = String::new();
         for line in tips.iter().map(ToString::to_string).chain(known.iter().map(|id| format!("^{id}"))) {
             let _ = writeln!(input, "{line}");
@@ -24,9 +27,25 @@ impl Repo {
         Ok(commits(&self.git().args(["rev-list", "--topo-order", "--reverse", "--stdin"]).input(input).text()?))
     }
 
+    /// The usual case, a straight line of commits on top of the one known, needs no git process.
+    fn line_above(&self, tips: &[CommitId], known: &[Id]) -> Option<Vec<CommitId>> {
+        let [base] = *known else { return None };
+        let since = self.objects.commit(CommitId(base)).ok()?.time;
+        let (mut line, mut at) = (Vec::new(), *tips.last()?);
+        while at.0 != base {
+            // Times only tell when to give up.
+            let commit = self.objects.commit(at).ok().filter(|commit| commit.time >= since && line.len() < 10_000)?;
+            let [parent] = commit.parents[..] else { return None };
+            line.push(std::mem::replace(&mut at, parent));
+        }
+        line.reverse();
+        let on_line: HashSet<_> = line.iter().collect();
+        tips.iter().all(|tip| tip.0 == base || on_line.contains(tip)).then_some(line)
+    }
+
     pub fn is_ancestor(&self, ancestor: CommitId, of: CommitId) -> Result<bool> {
         let question = self.git().args(["merge-base", "--is-ancestor", &ancestor.to_string(), &of.to_string()]);
-        Ok(ancestor == of || question.answer()?.is_some())
+        Ok(self.line_above(&[of], &[ancestor.0]).is_some() || question.answer()?.is_some())
     }
 
     /// The merge base of `one` with a merge of all `others`.

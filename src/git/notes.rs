@@ -8,13 +8,15 @@ use std::time::Duration;
 
 use super::trees::{Edits, join};
 use super::{Kind, Objects, Ref, Repo};
-use crate::error::{Error, Result};
+use crate::error::{Context, Error, Result};
 use crate::id::{BlobId, CommitId, Id, TreeId};
 use crate::keys::KeyId;
 
 pub const PREFIX: &str = "refs/notes/shadow/";
 /// Room for about 4,000 receipts by one key on one tree.
 pub const MAX_NOTE: u64 = 4 << 20;
+
+const MAX_LINES: usize = 20_000;
 
 pub type Lines = BTreeSet<Vec<u8>>;
 
@@ -68,12 +70,11 @@ impl<'a> Notes<'a> {
         let mut lines = Lines::new();
         for (_, blob) in self.places(subject)? {
             let note = self.objects.blob(blob, MAX_NOTE)?.ok_or_else(|| too_large(subject))?;
-            lines.extend(
-                note.split(|byte| *byte == b'\n')
-                    .map(<[u8]>::trim_ascii)
-                    .filter(|line| !line.is_empty())
-                    .map(<[u8]>::to_vec),
-            );
+            let written = note.split(|byte| *byte == b'\n').map(<[u8]>::trim_ascii).filter(|line| !line.is_empty());
+            if written.clone().nth(MAX_LINES).is_some() {
+                return Err(too_large(subject));
+            }
+            lines.extend(written.map(<[u8]>::to_vec));
         }
         Ok(lines)
     }
@@ -116,11 +117,16 @@ impl<'a> Notes<'a> {
             }
             changes.bytes += change.new.map_or(0, |(_, id)| self.objects.size(id));
         }
-        Ok(Some(changes))
+        Ok((changes.subjects.len() <= most).then_some(changes))
     }
 
     /// A commit on top of `parents` that has these notes with more lines. It is stored, but no ref names it yet.
     pub fn with_lines(&self, more: &BTreeMap<Id, Lines>, parents: &[CommitId]) -> Result<CommitId> {
+        self.draft(more, parents).map(|(commit, _)| commit)
+    }
+
+    /// Also returns the new objects.
+    fn draft(&self, more: &BTreeMap<Id, Lines>, parents: &[CommitId]) -> Result<(CommitId, Objects)> {
         let objects = self.objects.fork();
         let mut edits = Edits::new();
         for (subject, lines) in more {
@@ -139,29 +145,67 @@ impl<'a> Notes<'a> {
         let now = time::OffsetDateTime::now_utc().unix_timestamp();
         let commit = objects.stage_commit(objects.edit(self.tree, &edits)?, parents, now, "Receipts of git-shadow")?;
         objects.export(commit.0, &objects.folders()[0])?;
-        Ok(commit)
+        Ok((commit, objects))
     }
 }
 
 fn too_large(subject: Id) -> Error {
-    Error::new(format!("the note on {} is larger than the limit of {} MiB", subject.short(), MAX_NOTE >> 20))
-        .hint("change any file: another tree gets a new note")
+    Error::new(format!(
+        "the note on {} is past the limit of {} MiB or {MAX_LINES} lines",
+        subject.short(),
+        MAX_NOTE >> 20
+    ))
+    .hint("change any file: another tree gets a new note")
 }
 
 /// Adds one line, which `make` writes after seeing every key's latest notes.
 pub fn append(repo: &Repo, owner: KeyId, subject: Id, mut make: impl FnMut(&Tips) -> Result<String>) -> Result<()> {
-    update(repo, owner, |tips| {
+    let mut written = None;
+    let queue = queue(repo);
+    swap(repo, owner, queue.is_some(), |tips| {
         let tip = tips.0.get(&owner).copied();
         let more = BTreeMap::from([(subject, Lines::from([make(tips)?.into_bytes()]))]);
-        Notes::at(&repo.objects, tip)?.with_lines(&more, tip.as_slice())
-    })
+        Ok(written.insert(Notes::at(&repo.objects, tip)?.draft(&more, tip.as_slice())?).0)
+    })?;
+    // `git gc --prune=now` takes objects that no ref reached when it looked, however new. So they are written again
+    // once it is done.
+    wait_for_gc(repo);
+    written.map_or(Ok(()), |(commit, objects)| objects.export(commit.0, &objects.folders()[0]))
+}
+
+/// A long gc is the ordinary kind, which spares new objects.
+fn wait_for_gc(repo: &Repo) {
+    let is_young =
+        |meta: std::fs::Metadata| meta.modified().is_ok_and(|time| time.elapsed().is_ok_and(|age| age.as_secs() < 20));
+    while repo.common_dir.join("gc.pid").metadata().is_ok_and(is_young) {
+        std::thread::sleep(Duration::from_millis(5));
+    }
+}
+
+/// Writers queue on the git folder, so that they seldom have to try again. The swap alone keeps them correct.
+fn queue(repo: &Repo) -> Option<File> {
+    File::open(&repo.common_dir).ok().filter(|folder| folder.lock().is_ok())
+}
+
+/// Fails now if a receipt could not be recorded later.
+pub fn check_writable(repo: &Repo) -> Result<()> {
+    let store = &repo.objects.folders()[0];
+    let unwritable =
+        |error: Error| error.hint("receipts are kept in the repository, so verify in a clone that you can write");
+    rustix::fs::access(store, rustix::fs::Access::WRITE_OK)
+        .map_err(std::io::Error::from)
+        .cannot("write in", store)
+        .map_err(unwritable)
 }
 
 /// Moves a key's ref to what `next` makes of the current state, by compare-and-swap.
-pub fn update(repo: &Repo, owner: KeyId, mut next: impl FnMut(&Tips) -> Result<CommitId>) -> Result<()> {
+pub fn update(repo: &Repo, owner: KeyId, next: impl FnMut(&Tips) -> Result<CommitId>) -> Result<()> {
+    let queue = queue(repo);
+    swap(repo, owner, queue.is_some(), next)
+}
+
+fn swap(repo: &Repo, owner: KeyId, is_queued: bool, mut next: impl FnMut(&Tips) -> Result<CommitId>) -> Result<()> {
     const ATTEMPTS: usize = 100;
-    // Writers queue on the git folder, so that they seldom have to try again. The swap alone keeps them correct.
-    let queue = File::open(&repo.common_dir).ok().filter(|folder| folder.lock().is_ok());
     let name = ref_name(owner);
     let mut tips = Tips::read(repo)?;
     let mut stuck = 0;
@@ -184,7 +228,7 @@ pub fn update(repo: &Repo, owner: KeyId, mut next: impl FnMut(&Tips) -> Result<C
         if stuck == 4 {
             return Err(Error::new(format!("cannot record in {name}: {}", error.cause))
                 .hint("see that the repository can be written and the disk has room"));
-        } else if stuck == 2 && queue.is_some() {
+        } else if stuck == 2 && is_queued {
             // Git holds this lock for an instant. One that outlasts two waits, with no writer of ours alive, was left by a killed git.
             let _ = std::fs::remove_file(repo.common_dir.join(format!("{name}.lock")));
         }

@@ -1,10 +1,10 @@
 //! Reading and making objects. New ones stay in memory until `export` writes them to a store that the caller names.
 
-use std::cell::RefCell;
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
+use gix::objs::commit::ref_iter::Token;
 use gix::objs::{Find, FindHeader, Write, WriteTo};
 
 use crate::error::{Context, Error, Result};
@@ -23,7 +23,25 @@ pub struct Objects {
     folders: Vec<PathBuf>,
     stores: Vec<gix::odb::Handle>,
     staged: Arc<Mutex<Staged>>,
-    recent_trees: RefCell<HashMap<TreeId, Arc<[Entry]>>>,
+    recent: Arc<Mutex<Recent>>,
+}
+
+/// What has been read lately.
+#[derive(Default)]
+struct Recent {
+    trees: HashMap<TreeId, Arc<[Entry]>>,
+    commits: HashMap<CommitId, Commit>,
+    weight: usize,
+}
+
+impl Recent {
+    fn make_room(&mut self, entries: usize) {
+        // About 10 MB.
+        if self.weight + entries > 100_000 {
+            *self = Self::default();
+        }
+        self.weight += entries;
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -74,7 +92,8 @@ impl Kind {
 pub struct Commit {
     pub tree: TreeId,
     pub parents: Vec<CommitId>,
-    pub title: String,
+    /// In seconds since 1970; 0 if it cannot be read.
+    pub(super) time: i64,
 }
 
 pub(super) fn to_gix(id: Id) -> gix::ObjectId {
@@ -88,13 +107,8 @@ pub(super) fn from_gix(id: &gix::oid) -> Id {
 impl Objects {
     pub(super) fn open(folders: &[PathBuf], sha256: bool) -> Result<Self> {
         let hash = if sha256 { gix::hash::Kind::Sha256 } else { gix::hash::Kind::Sha1 };
-        let empty = Self {
-            hash,
-            folders: Vec::new(),
-            stores: Vec::new(),
-            staged: Arc::default(),
-            recent_trees: RefCell::default(),
-        };
+        let empty =
+            Self { hash, folders: Vec::new(), stores: Vec::new(), staged: Arc::default(), recent: Arc::default() };
         folders.iter().try_fold(empty, |objects, folder| objects.with_store(folder))
     }
 
@@ -103,6 +117,8 @@ impl Objects {
         let options = gix::odb::store::init::Options { alloc_limit_bytes: Some(MAX_OBJECT), ..Default::default() };
         let mut store = gix::odb::at_opts(folder, self.hash, None, options).cannot("open", folder)?;
         store.set_pack_cache(|| Box::new(gix::odb::pack::cache::lru::MemoryCappedHashmap::new(8 << 20)));
+        // What this store says must not reach those who have not asked for it.
+        self.recent = Arc::default();
         self.stores.push(store);
         self.folders.push(folder.to_owned());
         Ok(self)
@@ -127,6 +143,10 @@ impl Objects {
 
     pub fn empty_blob(&self) -> BlobId {
         BlobId(from_gix(&self.hash.empty_blob()))
+    }
+
+    fn recent(&self) -> MutexGuard<'_, Recent> {
+        self.recent.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     fn staged(&self) -> MutexGuard<'_, Staged> {
@@ -178,7 +198,7 @@ impl Objects {
         if id == self.empty_tree() {
             return Ok(Arc::default());
         }
-        if let Some(entries) = self.recent_trees.borrow().get(&id) {
+        if let Some(entries) = self.recent().trees.get(&id) {
             return Ok(entries.clone());
         }
         let data = self.read(id.0, ObjectKind::Tree)?;
@@ -189,27 +209,34 @@ impl Objects {
                 Ok(Entry { name: entry.filename.to_vec(), kind, id: from_gix(entry.oid) })
             })
             .collect::<Result<_>>()?;
-        let mut recent = self.recent_trees.borrow_mut();
-        if recent.len() >= 512 {
-            recent.clear();
-        }
-        if entries.len() <= 1024 {
-            recent.insert(id, entries.clone());
-        }
+        let mut recent = self.recent();
+        recent.make_room(1 + entries.len());
+        recent.trees.insert(id, entries.clone());
         Ok(entries)
     }
 
     pub fn commit(&self, id: CommitId) -> Result<Commit> {
+        if let Some(commit) = self.recent().commits.get(&id) {
+            return Ok(commit.clone());
+        }
         let data = self.read(id.0, ObjectKind::Commit)?;
         // Field by field, since old histories have author lines that a strict parser refuses.
-        let mut fields = gix::objs::CommitRefIter::from_bytes(&data, self.hash);
-        let tree = fields.tree_id().map_err(|error| damaged(id.0, error))?;
-        let title = fields.message().ok().and_then(|message| message.split(|byte| *byte == b'\n').next());
-        Ok(Commit {
-            tree: TreeId(from_gix(&tree)),
-            parents: fields.parent_ids().map(|parent| CommitId(from_gix(&parent))).collect(),
-            title: String::from_utf8_lossy(title.unwrap_or_default()).chars().take(72).collect(),
-        })
+        let fields = gix::objs::CommitRefIter::from_bytes(&data, self.hash);
+        let mut commit = Commit { tree: self.empty_tree(), parents: Vec::new(), time: 0 };
+        for (n, field) in fields.enumerate() {
+            match field {
+                Ok(Token::Tree { id }) => commit.tree = TreeId(from_gix(&id)),
+                Ok(Token::Parent { id }) => commit.parents.push(CommitId(from_gix(&id))),
+                Ok(Token::Author { .. }) => {}
+                Ok(Token::Committer { signature }) => commit.time = signature.seconds(),
+                Err(error) if n == 0 => return Err(damaged(id.0, error)),
+                _ => break,
+            }
+        }
+        let mut recent = self.recent();
+        recent.make_room(1 + commit.parents.len());
+        recent.commits.insert(id, commit.clone());
+        Ok(commit)
     }
 
     /// The commit that an id names, through any tags; `None` for a tree or a blob.
@@ -285,12 +312,14 @@ impl Objects {
             _ if !blobs => return Ok(()),
             _ => {}
         }
-        let written = gix::odb::loose::Store::at(store, self.hash).write_buf_with_known_id(kind, &data, to_gix(id));
-        written.map(drop).map_err(|error| root_cause(&error)).cannot("write an object in", store)
+        let loose = gix::odb::loose::Store::at(store, self.hash);
+        // A gc may remove an object's folder at the very moment that it is made.
+        let write = || loose.write_buf_with_known_id(kind, &data, to_gix(id)).map(drop);
+        write().or_else(|_| write()).map_err(|error| root_cause(&error)).cannot("write an object in", store)
     }
 }
 
-fn root_cause(error: &gix::Error) -> String {
+pub(super) fn root_cause(error: &gix::Error) -> String {
     error.probable_cause().to_string()
 }
 

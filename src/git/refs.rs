@@ -34,17 +34,35 @@ impl Repo {
     }
 
     pub fn try_resolve(&self, revision: &str) -> Result<Option<CommitId>> {
-        let output = self.git().args(["rev-parse", "-q", "--verify", "--end-of-options", revision]).output()?;
-        match Id::from_hex(output.stdout.trim_ascii()).filter(|id| output.status.success() && self.objects.has(*id)) {
-            Some(id) => self.objects.peel(id),
-            None => Ok(None),
+        self.try_resolve_all([revision]).map(|[found]| found)
+    }
+
+    fn try_resolve_all<const N: usize>(&self, revisions: [&str; N]) -> Result<[Option<CommitId>; N]> {
+        let asked = revisions
+            .map(|revision| self.git().args(["rev-parse", "-q", "--verify", "--end-of-options", revision]).start());
+        let mut found = [None; N];
+        for (at, git) in asked.into_iter().enumerate() {
+            let output = git?.output()?;
+            if let Some(id) =
+                Id::from_hex(output.stdout.trim_ascii()).filter(|id| output.status.success() && self.objects.has(*id))
+            {
+                found[at] = self.objects.peel(id)?;
+            }
         }
+        Ok(found)
+    }
+
+    pub fn resolve_both(&self, one: &str, other: &str) -> Result<(CommitId, CommitId)> {
+        let [first, second] = self.try_resolve_all([one, other])?;
+        Ok((first.ok_or_else(|| unknown(one))?, second.ok_or_else(|| unknown(other))?))
     }
 
     pub fn resolve(&self, revision: &str) -> Result<CommitId> {
-        self.try_resolve(revision)?.ok_or_else(|| {
-            Error::new(format!("`{revision}` does not name a commit here"))
-                .hint("name a commit, branch or tag that `git log` knows")
-        })
+        self.try_resolve(revision)?.ok_or_else(|| unknown(revision))
     }
+}
+
+fn unknown(revision: &str) -> Error {
+    Error::new(format!("`{revision}` does not name a commit here"))
+        .hint("name a commit, branch or tag that `git log` knows")
 }

@@ -14,7 +14,7 @@ use gix::index::entry::Flags;
 use tempfile::TempDir;
 
 use super::command::{Git, records};
-use super::objects::{from_gix, to_gix};
+use super::objects::{from_gix, root_cause, to_gix};
 use super::trees::Edits;
 use super::{Kind, Objects, Repo, as_path};
 use crate::error::{Context, Error, Result};
@@ -259,6 +259,7 @@ fn hash_files(repo: &Repo, scratch: &Path, survey: &mut Survey, content: bool) -
     }
     gix::index::File::from_state(index, &index_path)
         .write(Default::default(), Default::default())
+        .map_err(|error| root_cause(&error))
         .cannot("write", &index_path)?;
 
     let policy_changed = survey.unread.contains_key(policy::FILE.as_bytes());

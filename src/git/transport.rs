@@ -98,7 +98,11 @@ impl Peer<'_> {
 
     fn push(&self) -> Git {
         // The user's push options are meant for branches: on some forges they open a merge request.
-        self.repo.git().set("push.pushOption=").args(["push", "--no-follow-tags", "--recurse-submodules=no"])
+        let git = self.repo.git().set("push.pushOption=");
+        // Over a path, the receiving git is our own child, and a signal to our group would leave its locks behind.
+        let is_path = self.url.starts_with("file://")
+            || self.repo.work_tree.as_ref().unwrap_or(&self.repo.git_dir).join(self.url).is_dir();
+        if is_path { git.uninterrupted() } else { git }.args(["push", "--no-follow-tags", "--recurse-submodules=no"])
     }
 
     /// Never forced. If any ref is not taken, it returns what the other side said.

@@ -86,3 +86,19 @@ pub fn without_gate(text: &str) -> Option<String> {
         .filter(|line| indent(line) < next && ["pre-push:", "scripts:"].contains(&line.trim()));
     Some([before].into_iter().chain(parents).chain([after]).collect())
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn fuzzed_configurations_get_their_text_back() {
+        crate::fuzz::run(
+            &["# é\npre-push:\n  parallel: true\n  scripts:\n    a:\n      runner: sh\npre-commit:\n  jobs: []\n"],
+            |text| {
+                let undone = with_gate(Path::new("lefthook.yml"), text).ok().and_then(|edited| block::remove(&edited));
+                assert!(undone.is_none_or(|undone| undone.trim_end() == text.trim_end()));
+            },
+        );
+    }
+}

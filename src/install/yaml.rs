@@ -309,4 +309,19 @@ mod tests {
             assert!(Document::parse(text).unwrap().add(LIST, "mine").is_none(), "{text}");
         }
     }
+
+    #[test]
+    fn fuzzed_files_are_edited_rightly_or_not_at_all() {
+        let samples = [
+            "# é\nplugins:\n  enabled:\n    - 'a' # b\nagent:\n  nudge: \"auto\"\nx: &y |\n  z\nw: *y\n",
+            "{\"plugins\": {enabled: [a, b]}, agent: ~}",
+        ];
+        crate::fuzz::run(&samples, |text| {
+            let Some(before) = Document::parse(text) else { return };
+            if let Some(edited) = before.add(LIST, "mine").and_then(|edited| edited.set(FLAG, "false")) {
+                assert!(edited.values(LIST)[0] == "mine" && edited.values(FLAG)[0] == "false");
+                assert!(edited.remove(LIST, "mine", 0).is_none_or(|undone| undone.values(LIST) == before.values(LIST)));
+            }
+        });
+    }
 }

@@ -154,6 +154,10 @@ pub(super) fn parse(text: &str) -> Result<Policy> {
     let defaults = file.defaults.unwrap_or_default();
     let mut written: Vec<_> = file.checks.into_iter().collect();
     written.sort_by_key(|(name, _)| name.span().start);
+    if let Some((name, _)) = written.get(MAX_CHECKS) {
+        return Err(at(name.span(), &format!("this is past the limit of {MAX_CHECKS} checks"))
+            .hint("join some of them in a script"));
+    }
     let mut checks = Vec::new();
     for (name, check) in written {
         let (span, Name(name)) = (name.span(), name.into_inner());
@@ -203,6 +207,7 @@ impl CheckFile {
     }
 }
 
+const MAX_CHECKS: usize = 200;
 const UPGRADE: &str = "this git-shadow reads `version = 1`; upgrade it to read later policies";
 
 fn line_of(text: &str, offset: usize) -> usize {
@@ -236,7 +241,7 @@ fn explain(text: &str, error: &toml::de::Error) -> Error {
     let source: String = text.lines().nth(line - 1).unwrap_or_default().trim().chars().take(100).collect();
     let message = message.replace("a sequence", "a list in [brackets]").replace('\n', ", ");
     let error = Error::new(format!("{FILE}:{line}: {message}"));
-    if source.contains(['“', '”', '‘', '’', '\u{a0}']) {
+    if source.contains(super::PASTED) {
         error.hint(format!("this line has curly quotes or a no-break space, which TOML does not take: {source}"))
     } else {
         error.hint(format!("mend this line: {source}"))

@@ -17,6 +17,8 @@ pub use patterns::Patterns;
 
 pub const FILE: &str = ".shadow.toml";
 pub const MAINTAINER: &str = "maintainer";
+/// What word processors and web pages put in place of quotes and spaces.
+pub const PASTED: [char; 5] = ['“', '”', '‘', '’', '\u{a0}'];
 /// Room for about 2,000 signers.
 pub const MAX_SIZE: u64 = 256 << 10;
 
@@ -168,4 +170,24 @@ impl Signers {
 pub fn too_large() -> Error {
     Error::new(format!("{FILE} is larger than the limit of {} KiB", MAX_SIZE >> 10))
         .hint("move long commands into scripts")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn fuzzed_policies_are_read_or_get_a_cause_and_a_hint() {
+        let samples = [
+            include_str!("../../tests/fixtures/format-1/policy.toml"),
+            "[checks.a]\nrun = 'x'\ninputs = ['{a,b}/[c-d]*', '!\\*']\n",
+        ];
+        crate::fuzz::run(&samples, |text| match Policy::parse(text.as_bytes()) {
+            Ok(policy) => {
+                assert!(policy.checks.iter().all(|check| check.needs.signers > 0
+                    && check.definition.inputs.roots().all(|(_, root)| root.is_relative())))
+            }
+            Err(error) => assert!(error.cause.starts_with(FILE) && !error.hints.is_empty(), "{error}"),
+        });
+    }
 }

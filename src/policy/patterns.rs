@@ -77,6 +77,9 @@ impl TryFrom<Vec<String>> for Patterns {
     type Error = String;
 
     fn try_from(written: Vec<String>) -> Result<Self, String> {
+        if written.len() > 500 || written.iter().any(|text| text.len() > 500) {
+            return Err("this is past the limit of 500 patterns in a list, each of 500 bytes".to_owned());
+        }
         let mut patterns = Vec::new();
         let mut set = GlobSetBuilder::new();
         for text in &written {

@@ -132,3 +132,33 @@ proptest! {
         prop_assert_eq!(judge(&policy.checks[0], &policy.signers, &receipts, NOW + Duration::hours(hours_later)).state, State::Failed);
     }
 }
+
+#[test]
+fn fuzzed_lines_never_say_anything_new() {
+    let line = include_str!("../../tests/fixtures/format-1/receipt.json").trim();
+    let payload = |line: &str| {
+        base64::Engine::decode(
+            &base64::engine::general_purpose::STANDARD,
+            serde_json::from_str::<serde_json::Value>(line).unwrap()["payload"].as_str().unwrap(),
+        )
+        .unwrap()
+    };
+    let statement = String::from_utf8(payload(line)).unwrap();
+    let subject = &serde_json::from_str::<serde_json::Value>(&statement).unwrap()["subject"][0];
+    let tree = Id::from_hex(subject["digest"]["gitTree"].as_str().unwrap()).unwrap();
+    let key: PublicKey = subject["annotations"]["signer"].as_str().unwrap().parse().unwrap();
+    let read = |line: &str, key: PublicKey| Signed::open(line.as_bytes(), key.id(), tree).ok()?.receipt();
+    let genuine = read(line, key).unwrap();
+    crate::fuzz::run(&[line], |text| assert!(read(text, key).is_none_or(|found| found == genuine)));
+
+    // A listed signer can sign anything at all, and the rule must still come to a verdict.
+    let policy = policy("max_age = '1d'");
+    crate::fuzz::run(&[&statement.replace(&key.to_string(), &public(ANN).to_string())], |text| {
+        let line =
+            envelope::seal(text.as_bytes(), &public(ANN), &secret(ANN).sign(&envelope::pae(text.as_bytes())).to_vec());
+        let mut receipts: Vec<_> = read(&line, public(ANN)).into_iter().collect();
+        receipts.iter_mut().for_each(|receipt| receipt.definition = policy.checks[0].digest.clone());
+        assert!(serde_json::to_string(&judge(&policy.checks[0], &policy.signers, &receipts, NOW)).is_ok());
+        assert!(date_after(receipts.iter(), false, NOW) >= NOW);
+    });
+}

@@ -1,13 +1,13 @@
 //! Picks the failing tests, and where they failed, out of a log.
 
+use std::cell::RefCell;
 use std::collections::HashMap;
+use std::ffi::OsStr;
 use std::path::Path;
 
 use regex::Regex;
 use schemars::JsonSchema;
 use serde::Serialize;
-
-use crate::git::Kind;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 pub struct Failure {
@@ -89,12 +89,16 @@ const PYTEST_SUMMARY: Dialect =
 
 /// The files of the tree, to turn what a log calls them into paths of the working tree.
 pub struct Files<'a> {
-    pub root: &'a Path,
-    pub entries: &'a HashMap<Vec<u8>, Kind>,
+    root: &'a Path,
+    by_name: HashMap<Option<&'a OsStr>, Vec<&'a Path>>,
 }
 
-fn regex(pattern: &str) -> Regex {
-    Regex::new(pattern).expect("the patterns are constants, and tests run each")
+fn regex(pattern: &'static str) -> Regex {
+    thread_local! {
+        static COMPILED: RefCell<HashMap<&'static str, Regex>> = RefCell::default();
+    }
+    let compile = || Regex::new(pattern).expect("the patterns are constants, and tests run each");
+    COMPILED.with_borrow_mut(|known| known.entry(pattern).or_insert_with(compile).clone())
 }
 
 pub fn find(lines: &[String], files: &Files<'_>) -> Vec<Failure> {
@@ -200,11 +204,17 @@ fn sections<'a>(lines: &'a [String], dialect: &Dialect) -> Vec<(&'a str, usize, 
     sections
 }
 
-impl Files<'_> {
+impl<'a> Files<'a> {
+    pub fn new(root: &'a Path, paths: impl Iterator<Item = &'a Path>) -> Self {
+        let mut by_name: HashMap<_, Vec<_>> = HashMap::new();
+        paths.for_each(|path| by_name.entry(path.file_name()).or_default().push(path));
+        Self { root, by_name }
+    }
+
     /// A path may be relative to whatever folder the command changed to.
     fn resolve(&self, named: &str, package: &str) -> Option<String> {
         let named = Path::new(named).strip_prefix(self.root).unwrap_or(Path::new(named.trim_start_matches("./")));
-        let files = self.entries.iter().filter(|(_, kind)| kind.is_file()).map(|(path, _)| crate::git::as_path(path));
+        let files = self.by_name.get(&named.file_name())?.iter().copied();
         let in_package = |path: &Path| {
             path.parent()
                 .filter(|folder| Path::new(package).ends_with(folder))
@@ -225,5 +235,22 @@ impl Files<'_> {
         let root = self.root.to_string_lossy();
         let line = line.replace(&format!("file://{root}/"), "").replace(&format!("{root}/"), "").replace(&*root, ".");
         console::truncate_str(&line.chars().take(1000).collect::<String>(), 200, "...").into_owned()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn fuzzed_logs_name_only_files_of_the_tree() {
+        let log = "---- a stdout ----\nthread 'a' panicked at /c/src/a.rs:1:2:\nno\nfailures:\n___ test_b ___\nE   File \"b.py\", line 2\nE  x\n  ● c\n    at (src/a.rs:3:4)\n\
+                   === RUN T/u\n    a.rs:5: no\n--- FAIL: T/u\nFAIL\tm/src\nnot ok 1 d\n  expected: |-\nerror: e\n --> b.py:6\n";
+        let paths = ["src/a.rs", "b.py"];
+        crate::fuzz::run(&[&log.repeat(4)], |text| {
+            let lines = super::super::plain_lines(&super::super::log::searchable(text.as_bytes()));
+            let found = find(&lines, &Files::new(Path::new("/c"), paths.iter().map(Path::new)));
+            assert!(found.iter().flat_map(|failure| &failure.file).all(|file| paths.contains(&file.as_str())));
+        });
     }
 }

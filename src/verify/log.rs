@@ -34,6 +34,20 @@ impl Log {
     }
 }
 
+/// The part of an output in which failures are looked for, which is its start and its end.
+pub fn searchable(output: &[u8]) -> Vec<u8> {
+    let length = |lines: &mut dyn Iterator<Item = &[u8]>| {
+        lines.take(20_000).map(|line| line.len() + 1).sum::<usize>().min(1 << 20)
+    };
+    let (head, tail) =
+        (length(&mut output.split(|byte| *byte == b'\n')), length(&mut output.rsplit(|byte| *byte == b'\n')));
+    if head + tail >= output.len() {
+        output.to_vec()
+    } else {
+        [&output[..head], b"\n", &output[output.len() - tail..]].concat()
+    }
+}
+
 /// A log's lines as a terminal would leave them: no colours, and of a redrawn line only its last form.
 pub fn plain_lines(log: &[u8]) -> Vec<String> {
     let text = String::from_utf8_lossy(log);

@@ -13,7 +13,6 @@ pub mod supervisor;
 use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering};
 
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -23,10 +22,11 @@ use crate::error::{Error, Result};
 use crate::gate::scope::{self, Scope};
 use crate::gate::{Gate, Policies, Report, Target};
 use crate::git::Repo;
-use crate::git::notes::Tips;
+use crate::git::notes::{self, Tips};
 use crate::id::{CommitId, TreeId};
 use crate::keystore::Key;
 use crate::ledger::{self, Record};
+use crate::parallel;
 use crate::policy::{Check, FILE, Signers};
 use crate::rule::{self, Standing, State};
 pub use causes::Lack;
@@ -215,6 +215,7 @@ pub fn run(
 ) -> Result<Vec<Ran>> {
     if jobs.iter().any(|job| job.known.is_none()) {
         key.ready()?;
+        notes::check_writable(repo)?;
     }
     let runner = runner::Runner {
         cache,
@@ -224,32 +225,16 @@ pub fn run(
         uncommitted,
     };
     supervisor::catch_interrupt();
-    let next = AtomicUsize::new(0);
-    let work = |repo: Repo| {
-        let mut done = Vec::new();
-        loop {
-            let at = next.fetch_add(1, Ordering::Relaxed);
-            let Some(job) = jobs.get(at).filter(|_| !supervisor::is_interrupted()) else { return done };
-            let ran = match job.known {
+    Ok(parallel::map(repo, options.jobs, jobs.len(), |repo, turns| {
+        turns.take(|at| {
+            let ran = match jobs[at].known {
+                _ if supervisor::is_interrupted() => return None,
                 Some(_) => Ran::new(Outcome::Skipped),
-                None => {
-                    runner.run(&repo, job, options.fresh, &|phase, output| tell(at, Event::Progress(phase, output)))
-                }
+                None => runner
+                    .run(&repo, &jobs[at], options.fresh, &|phase, output| tell(at, Event::Progress(phase, output))),
             };
             tell(at, Event::Done(&ran));
-            done.push((at, ran));
-        }
-    };
-    let mut all: Vec<_> = std::thread::scope(|scope| {
-        let workers: Vec<_> = (0..options.jobs.clamp(1, jobs.len().max(1)))
-            .map(|_| repo.clone())
-            .map(|repo| scope.spawn(|| work(repo)))
-            .collect();
-        workers
-            .into_iter()
-            .flat_map(|worker| worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
-            .collect()
-    });
-    all.sort_by_key(|(at, _)| *at);
-    Ok(all.into_iter().map(|(_, ran)| ran).collect())
+            Some(ran)
+        });
+    }))
 }

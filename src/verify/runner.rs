@@ -9,7 +9,7 @@ use sha2::{Digest, Sha256};
 use super::causes::{self, Clues};
 use super::environment::{Environment, Variables};
 use super::failures::{self, Files};
-use super::log::{Log, plain_lines};
+use super::log::{Log, plain_lines, searchable};
 use super::python::{Guard, Installs};
 use super::slot::Slot;
 use super::supervisor::{Ending, Launch};
@@ -152,8 +152,11 @@ impl Runner<'_> {
 
     fn diagnose(&self, repo: &Repo, attempt: &Attempt<'_>, output: &[u8], is_failure: bool, ran: &mut Ran) {
         const TAIL: usize = 15;
-        let lines = plain_lines(output);
-        let files = Files { root: &attempt.slot.root, entries: &attempt.layout.entries };
+        let lines = plain_lines(&searchable(output));
+        let files = Files::new(
+            &attempt.slot.root,
+            attempt.layout.entries.iter().filter(|(_, kind)| kind.is_file()).map(|(path, _)| as_path(path)),
+        );
         ran.log_lines = lines.len();
         ran.failures = if is_failure { failures::find(&lines, &files) } else { Vec::new() };
         ran.tail =

@@ -101,3 +101,8 @@ fn a_revision_that_names_no_commit() {
     repo.run("git clone -q --bare . $W/bare; cd $W/bare; git shadow status").exits(2).says("no working tree");
     repo.ok("cd $W/bare; git shadow verify main; git shadow status main");
 }
+
+#[test]
+fn a_pasted_command_that_bash_misreads_is_explained() {
+    Shell::with_check("test\u{a0}-f state").run("git shadow verify").exits(1).says("no-break space");
+}

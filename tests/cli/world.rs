@@ -246,6 +246,9 @@ pub fn check(run: &str) -> String {
     format!("[checks.test]\nrun = '''{run}'''\n")
 }
 
+/// Caps each process of a script at 200 MB of heap and 30 s of processor time. macOS does not enforce the first.
+pub const CAPPED: &str = "ulimit -d 200000; ulimit -t 30;";
+
 /// Passes while `state` holds "good", and counts its runs.
 pub const COUNTED: &str = "echo ran >>$W/runs; grep -q good state";
 
