@@ -26,8 +26,9 @@ def register(ctx: Any) -> None:
     ):
         ctx.register_hook(hook.__name__, hook)
     ctx.register_middleware("llm_execution", gate.llm_execution)
-    host.after_codex_turn(gate.codex_turn_ended)
+    host.after_every_turn(gate.turn_returned)
 
     commands.register(ctx)
-    skill = Path(__file__).parent / "skills" / "close-gate" / "SKILL.md"
-    ctx.register_skill("close-gate", skill, "How to finish work under git-shadow's close gate")
+    skills = {"close-gate": "How to finish work under git-shadow's close gate", "loop": "How to prove a task done"}
+    for name, description in skills.items():
+        ctx.register_skill(name, Path(__file__).parent / "skills" / name / "SKILL.md", description)

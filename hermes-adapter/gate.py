@@ -45,6 +45,10 @@ class Turn:
     can_run_commands: bool = True
     # Why an event was lost, in a folder with a policy.
     failure: str | None = None
+    # What the model said along with its last tool calls, and the answer that was last held.
+    said: str = ""
+    held: str = ""
+    inherits: bool = False
     ending: Json | None = None
     has_told_user: bool = False
 
@@ -97,12 +101,14 @@ class Gate:
                 "turn": turn.id,
                 "started": turn.started,
                 "continues": turn.continues,
+                "is_retry": turn.session.key.startswith("kanban "),
                 "folders": folders,
                 "repositories": turn.session.repositories,
                 **details,
             }
             reply = binary.decide(self._ctx, _as_text(message), task_id or turn.task_id)
             turn.session.repositories = sorted({*turn.session.repositories, *reply["repositories"]})
+            turn.inherits = bool(reply.get("inherits"))
             return reply
         except Exception as error:
             gated = getattr(error, "gated", None)
@@ -137,7 +143,9 @@ class Gate:
             self._send(self._turn(ids), "after_tool", ids.get("task_id"), tool=tool_name, args=args)
 
     def _hold(self, turn: Turn, answer: str) -> Json | None:
-        return self._send(turn, "stop", answer=answer).get("hold") if turn.has_acted else None
+        hold: Json | None = self._send(turn, "stop", answer=answer).get("hold") if turn.has_acted else None
+        turn.held = answer if hold else turn.held
+        return hold
 
     def llm_execution(self, request: Json, next_call: Callable[[Json], Any], api_mode: str = "", **ids: Any) -> Any:
         """Holds a final answer by adding a call of `git shadow verify` to it. This route sees every kind of edit."""
@@ -148,10 +156,11 @@ class Gate:
         tools = responses.offered_tools(request)
         terminal = next((name for name in TERMINALS if name in tools), None)
         turn.can_run_commands = bool(terminal) or "execute_code" in tools or not tools
-        if terminal and (found := responses.final_answer(api_mode, response)):
-            answer, add_call = found
-            if hold := self._hold(turn, answer):
-                add_call(terminal, {"command": hold["command"], "timeout": host.longest_command()})
+        if terminal and (reply := responses.read(api_mode, response)):
+            # After an empty reply, Hermes may answer with what came along with the last tool calls.
+            answer, turn.said = reply.text or turn.said, reply.text if reply.goes_on else ""
+            if answer and not reply.goes_on and (hold := self._hold(turn, answer)):
+                reply.add_call(terminal, {"command": hold["command"], "timeout": host.longest_command()})
         return response
 
     def pre_verify(self, final_response: str = "", **ids: Any) -> Json | None:
@@ -161,45 +170,47 @@ class Gate:
         hold = self._hold(turn, final_response)
         return {"action": "continue", "message": hold["message"]} if hold else None
 
-    def _end(self, turn: Turn, answer: str) -> Json:
+    def _end(self, turn: Turn, answer: str, cut_short: bool = False) -> Json:
+        """The ending's `answer` is the agent's with all that the user must see, or None if that is nothing more."""
         if turn.ending is None:
-            turn.ending = self._send(turn, "end", answer=answer) if turn.has_acted else {}
-            if turn.failure and turn.has_acted and not turn.ending.get("notice"):
-                hint = "hint: run `hermes shadow doctor`"
-                turn.ending = {"notice": f"git-shadow: this work is unverified: {turn.failure}\n{hint}"}
-            if notice := turn.ending.get("notice"):
-                turn.ending["answer"] = f"{answer}\n\n{notice}"
-            elif len(answer) > LONGEST_TEXT:
-                turn.ending["answer"] = None
+            matters = turn.has_acted or turn.inherits
+            reply = self._send(turn, "end", answer=answer, cut_short=cut_short) if matters else {}
+            notice = reply.get("notice") or ""
+            if turn.failure and matters and "unverified" not in notice:
+                notice = f"git-shadow: this work is unverified: {turn.failure}\nhint: run `hermes shadow doctor`"
+            parts = [turn.held if reply.get("restore") else "", answer, notice]
+            whole = "\n\n".join(filter(None, parts))
+            turn.ending = {"notice": notice, "answer": whole if whole != answer else None}
         return turn.ending
 
     def _tell_user(self, turn: Turn, shown: str) -> None:
-        notice = self._end(turn, "").get("notice")
+        notice = self._end(turn, "", cut_short=True)["notice"]
         if notice and not turn.has_told_user and not (notice in shown and host.prints_whole_answers()):
             print(f"\n{notice}", file=sys.stderr, flush=True)
         turn.has_told_user = True
 
     def transform_llm_output(self, response_text: str = "", **ids: Any) -> str | None:
-        return None if self._is_helper(ids) else self._end(self._turn(ids), response_text).get("answer")
+        return None if self._is_helper(ids) else self._end(self._turn(ids), response_text)["answer"]
 
     def post_llm_call(self, assistant_response: str = "", **ids: Any) -> None:
         if not self._is_helper(ids):
             self._tell_user(self._turn(ids), assistant_response)
 
     def on_session_end(self, **ids: Any) -> None:
-        """This ends every turn, also one that was interrupted or gave no answer."""
+        """This also comes for a turn that was interrupted, or gave no answer."""
         if not self._is_helper(ids):
             self._tell_user(self._turn(ids), "")
 
-    def codex_turn_ended(self, session_id: str, answer: str) -> str:
-        ids = {"session_id": session_id}
-        if self._is_helper(ids):
-            return answer
-        turn = self._turn(ids)
-        turn.has_acted = True
-        answer = self._end(turn, answer).get("answer") or answer
-        self._tell_user(turn, answer)
-        return answer
+    def turn_returned(self, agent: Any, result: Json) -> None:
+        ids = {"session_id": agent.session_id or ""}
+        if self._is_helper(ids) or (turn := self._turn(ids)).ending is not None:
+            return
+        # Codex calls its tools past Hermes.
+        turn.has_acted |= agent.api_mode == "codex_app_server"
+        answer = result.get("final_response") or ""
+        if whole := self._end(turn, answer, cut_short=not result.get("completed"))["answer"]:
+            result["final_response"] = whole
+        self._tell_user(turn, whole or answer)
 
     def subagent_start(
         self, parent_session_id: str = "", child_session_id: str = "", child_subagent_id: str = "", **_: Any

@@ -1,5 +1,6 @@
 """What the plugin needs of Hermes's internals. Any of them may move, so each has a way to do without."""
 
+import contextlib
 import functools
 import importlib
 import os
@@ -45,18 +46,19 @@ def prints_whole_answers() -> bool:
     return bool({"-Q", "--quiet", "-z", "--oneshot"} & set(sys.argv))
 
 
-def after_codex_turn(callback: Callable[[str, str], str]) -> None:
-    """The codex_app_server mode hands the turn to Codex, and returns its answer past every hook."""
+def after_every_turn(callback: Callable[[Any, dict[str, Any]], None]) -> None:
+    """Many turns return past every hook: after an API error or a cut-off answer, and all that Codex runs."""
     try:
-        runtime: Any = importlib.import_module("agent.codex_runtime")
-        run_turn = runtime.run_codex_app_server_turn
+        loop: Any = importlib.import_module("agent.conversation_loop")
+        run_turn = loop.run_conversation
     except Exception:
         return
 
     @functools.wraps(run_turn)
-    def marked(agent: Any, *args: object, **kwargs: object) -> Any:
+    def watched(agent: Any, *args: object, **kwargs: object) -> Any:
         result = run_turn(agent, *args, **kwargs)
-        result["final_response"] = callback(agent.session_id or "", result.get("final_response") or "")
+        with contextlib.suppress(Exception):
+            callback(agent, result)
         return result
 
-    runtime.run_codex_app_server_turn = marked
+    loop.run_conversation = watched

@@ -1,23 +1,29 @@
 """A model's response in each of Hermes's API modes: whether it is a final answer, and how to add a tool call to it."""
 
 import json
+import re
 import uuid
 from collections.abc import Callable
 from types import SimpleNamespace
-from typing import Any
+from typing import Any, NamedTuple
 
 Json = dict[str, Any]
-AddCall = Callable[[str, Json], None]
+
+
+class Reply(NamedTuple):
+    text: str
+    # It has tool calls, or was cut off, so that the turn does not end with it.
+    goes_on: bool
+    add_call: Callable[[str, Json], None]
 
 
 def _call_id() -> str:
     return f"call_{uuid.uuid4().hex[:24]}"
 
 
-def _chat(response: Any) -> tuple[str, AddCall] | None:
+def _chat(response: Any) -> Reply:
     choice = response.choices[0]
-    if choice.message.tool_calls or choice.finish_reason in ("length", "content_filter"):
-        return None
+    goes_on = bool(choice.message.tool_calls) or choice.finish_reason in ("length", "content_filter")
 
     def add(tool: str, args: Json) -> None:
         function = SimpleNamespace(name=tool, arguments=json.dumps(args))
@@ -27,24 +33,25 @@ def _chat(response: Any) -> tuple[str, AddCall] | None:
         choice.message.tool_calls = [call]
         choice.finish_reason = "tool_calls"
 
-    return choice.message.content or "", add
+    return Reply(choice.message.content or "", goes_on, add)
 
 
-def _anthropic(response: Any) -> tuple[str, AddCall] | None:
-    if response.stop_reason not in ("end_turn", "stop_sequence") or any(b.type == "tool_use" for b in response.content):
-        return None
+def _anthropic(response: Any) -> Reply:
+    goes_on = response.stop_reason not in ("end_turn", "stop_sequence")
+    goes_on |= any(block.type == "tool_use" for block in response.content)
 
     def add(tool: str, args: Json) -> None:
         response.content.append(SimpleNamespace(type="tool_use", id=_call_id(), name=tool, input=args))
         response.stop_reason = "tool_use"
 
-    return "\n".join(block.text for block in response.content if block.type == "text"), add
+    return Reply("\n".join(block.text for block in response.content if block.type == "text"), goes_on, add)
 
 
-def _responses(response: Any) -> tuple[str, AddCall] | None:
+def _responses(response: Any) -> Reply:
     items = response.output or []
-    if response.status != "completed" or any(item.type in ("function_call", "custom_tool_call") for item in items):
-        return None
+    goes_on = response.status != "completed" or any(
+        item.type.endswith(("function_call", "tool_call")) for item in items
+    )
     messages = [item for item in items if item.type == "message"]
     answers = [item for item in messages if getattr(item, "phase", None) not in ("commentary", "analysis")]
 
@@ -52,7 +59,7 @@ def _responses(response: Any) -> tuple[str, AddCall] | None:
         call = SimpleNamespace(type="function_call", call_id=_call_id(), name=tool, arguments=json.dumps(args))
         response.output = [*items, call]
 
-    return "\n".join(getattr(part, "text", "") for item in answers for part in item.content), add
+    return Reply("\n".join(getattr(part, "text", "") for item in answers for part in item.content), goes_on, add)
 
 
 # Hermes has put Bedrock's response into the chat shape by now.
@@ -64,13 +71,15 @@ _READERS = {
 }
 
 
-def final_answer(api_mode: str, response: Any) -> tuple[str, AddCall] | None:
-    """None if the turn goes on anyway, or the response has a shape that is not known."""
+def read(api_mode: str, response: Any) -> Reply | None:
+    """None if the response has a shape that is not known."""
     try:
-        found = _READERS[api_mode](response)
+        reply = _READERS[api_mode](response)
+        # Some models reason in their text, and Hermes hides that.
+        text = re.sub(r"<(think|thinking|reasoning|thought)>.*?(</\1>|$)", "", reply.text, flags=re.DOTALL | re.I)
     except (KeyError, AttributeError, IndexError, TypeError):
         return None
-    return found if found and isinstance(found[0], str) and found[0].strip() else None
+    return reply._replace(text=text.strip())
 
 
 def offered_tools(request: Json) -> set[str]:

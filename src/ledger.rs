@@ -6,9 +6,10 @@ use crate::error::Result;
 use crate::git::notes::{self, Notes, Tips};
 use crate::git::{Objects, Repo};
 use crate::id::{BlobId, CommitId, Id, TreeId};
-use crate::keys::KeyId;
+use crate::keys::{KeyId, PublicKey};
 use crate::keystore::Key;
 use crate::policy::{Check, Signers};
+use crate::receipt::statement::{Evidence, LoopStart};
 use crate::receipt::{Approval, Flaw, Payload, Receipt, Run, Signed};
 use crate::rule;
 
@@ -17,6 +18,8 @@ use crate::rule;
 pub struct Record {
     pub receipts: Vec<Receipt>,
     pub approvals: Vec<Approval>,
+    pub loop_starts: Vec<(PublicKey, LoopStart)>,
+    pub evidence: Vec<Evidence>,
     /// One for each line that does not verify.
     pub flaws: Vec<Flaw>,
 }
@@ -37,6 +40,8 @@ impl Record {
                 Ok(signed) => {
                     self.receipts.extend(signed.receipt());
                     self.approvals.extend(signed.approval());
+                    self.loop_starts.extend(signed.loop_start());
+                    self.evidence.extend(signed.evidence());
                 }
                 Err(flaw) => self.flaws.push(flaw),
             }
@@ -60,8 +65,12 @@ pub fn record_run(repo: &Repo, key: &Key, signers: &Signers, check: &Check, subj
 }
 
 pub fn record_approval(repo: &Repo, key: &Key, policy: BlobId, replaces: CommitId, in_passing: bool) -> Result<()> {
-    let line = key.sign(&Payload::of_approval(key.public, policy, replaces, in_passing, now())?)?;
-    notes::append(repo, key.public.id(), policy.0, |_| Ok(line.clone()))
+    record(repo, key, policy.0, &Payload::of_approval(key.public, policy, replaces, in_passing, now())?)
+}
+
+pub fn record(repo: &Repo, key: &Key, subject: Id, payload: &Payload) -> Result<()> {
+    let line = key.sign(payload)?;
+    notes::append(repo, key.public.id(), subject, |_| Ok(line.clone()))
 }
 
 /// To the millisecond, which is all that a statement needs.

@@ -1,7 +1,7 @@
 //! git-shadow runs a repository's checks on an exact tree, keeps signed receipts as git notes on that tree's hash,
 //! and reads them by one rule at every gate.
 //!
-//! `cli` does all the printing, and nothing imports it. Below it are the features (`verify`, `gate`, `close`, `sync`, `init`,
+//! `cli` does all the printing, and nothing imports it. Below it are the features (`verify`, `gate`, `close`, `review`, `work_loop`, `sync`, `init`,
 //! `install`, `doctor`). `rule`, `policy`, `receipt` and `keys` are pure, and only `git` touches a repository.
 //! The command line is the stable interface; this library is not.
 
@@ -25,7 +25,9 @@ pub mod ledger;
 pub mod parallel;
 pub mod policy;
 pub mod receipt;
+pub mod review;
 pub mod rule;
 pub mod sync;
 pub mod text;
 pub mod verify;
+pub mod work_loop;

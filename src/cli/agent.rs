@@ -6,8 +6,8 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::output::{self, Page, Stream};
-use super::{Answer, verdict};
-use crate::close::{self, Decision, Drift, Event, Moment, Shortfall};
+use super::{Answer, review, verdict, work_loop};
+use crate::close::{self, Briefing, Concern, Decision, Drift, Event, Shortfall, Task};
 use crate::error::{Context, Result};
 use crate::policy::FILE;
 use crate::text::{self, shell_word};
@@ -25,10 +25,12 @@ pub struct Reply {
     veto: Option<String>,
     /// For `stop`: keep the turn going, in either of two ways.
     hold: Option<Hold>,
-    /// For `end`: the work is unverified, and the user must see this.
+    /// For `end`: the user must see this with the answer.
     notice: Option<String>,
-    /// For `end`: give the user this answer in place of the agent's.
-    answer: Option<String>,
+    /// For `end`: put the answer that was last held in front of the final one, which does not restate it.
+    restore: bool,
+    /// Send `end` even if this turn calls no tool, because an earlier one was cut short.
+    inherits: bool,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -40,6 +42,8 @@ struct Hold {
 }
 
 const RESTATE: &str = "Then give your whole answer to the user again: they may not have seen it.";
+const FINDINGS: &str = "Mend what the review found in your changes, or give the reason in a shadow-allow comment. The user will see what is left.";
+const PROVE: &str = "Prove the loop before you call it complete, or set the Status in HANDOFF.md to in-progress or blocked, and say why.";
 const PUT_BACK: &str = "Put it back as it was. If the user asked for that change, leave it and tell them.";
 
 pub fn after_held_run(passed: bool) -> &'static str {
@@ -53,99 +57,149 @@ pub fn after_held_run(passed: bool) -> &'static str {
 
 pub fn answer(input: &str) -> Result<Answer> {
     let event: Event = serde_json::from_str(input).context("cannot read the event")?;
-    let (decision, repositories) = close::decide(&event)?;
+    let close::Outcome { decision, repositories, inherits } = close::decide(&event)?;
     // An agent's login shell may have a PATH without this program.
     let program = shell_word(&std::env::current_exe().context("cannot find this program")?.to_string_lossy());
-    let verify = |top: &Path| format!("{program} -C {} verify", shell_word(&top.to_string_lossy()));
-    let for_agent = |found: &Shortfall| {
-        let step = match found.drift {
-            Some(Drift::ThisTurn) => PUT_BACK.to_owned(),
-            _ if found.wants_run => format!("Run `{}`, and mend what fails.", verify(&found.top)),
-            _ => "You cannot mend this: tell the user.".to_owned(),
-        };
-        format!("[git-shadow] Your changes are not verified.\n{}\n{step}", reasons(found).0)
+    let git_shadow = |top: &Path| format!("{program} -C {}", shell_word(&top.to_string_lossy()));
+    let for_agent = |concerns: &[Concern]| {
+        concerns.iter().map(|found| instruct(found, &git_shadow(&found.top))).collect::<Vec<_>>().join("\n")
     };
-    let all = |shortfalls: &[Shortfall]| shortfalls.iter().map(for_agent).collect::<Vec<_>>().join("\n");
 
-    let mut reply = Reply { version: env!("CARGO_PKG_VERSION"), repositories, ..Reply::default() };
-    let said = if let Moment::End { answer } = &event.moment { answer.as_str() } else { "" };
+    let mut reply = Reply { version: env!("CARGO_PKG_VERSION"), repositories, inherits, ..Reply::default() };
     match decision {
         Decision::Nothing => {}
-        Decision::Greet(found) => {
-            let line = |(top, shortfall): &(PathBuf, Option<Shortfall>)| {
-                let state = shortfall
-                    .as_ref()
-                    .map_or("verified".to_owned(), |found| format!("not verified ({})", in_brief(found)));
-                format!(
-                    "[git-shadow] {} is {state}. If you change it, run `{}` before you answer; see the skill git-shadow:close-gate.",
-                    text::path(top),
-                    verify(top)
-                )
-            };
-            reply.context = Some(found.iter().map(line).collect::<Vec<_>>().join("\n"));
+        Decision::Greet { top, shortfall, briefing } => {
+            let state =
+                shortfall.as_ref().map_or("verified".to_owned(), |found| format!("not verified ({})", in_brief(found)));
+            let advice = format!(
+                "If you change it, run `{} verify` before you answer; see the skill git-shadow:close-gate.",
+                git_shadow(&top)
+            );
+            let briefing = briefing.as_deref().map(brief).unwrap_or_default();
+            reply.context = Some(format!("[git-shadow] {} is {state}. {advice}{briefing}", text::path(&top)));
         }
-        Decision::Veto(shortfalls) => {
+        Decision::Veto(concerns) => {
             let way_out =
                 "The task was not completed. Verify and retry this call, or call kanban_block with the reason.";
-            reply.veto = Some(format!("{}\n{way_out}", all(&shortfalls)));
+            reply.veto = Some(format!("{}\n{way_out}", for_agent(&concerns)));
         }
         Decision::VetoCompound => {
-            reply.veto = Some("[git-shadow] Nothing was run. Run the other commands first, verify, and then retry completing the task in a call of its own; or call kanban_block.".to_owned());
+            let advice =
+                "Run the other commands first, verify, and then retry completing the task in a call of its own";
+            reply.veto = Some(format!("[git-shadow] Nothing was run. {advice}; or call kanban_block."));
         }
-        Decision::Hold(shortfalls) => {
-            let command = |found: &Shortfall| match found.drift {
-                Some(Drift::ThisTurn) => {
-                    let note = format!(
-                        "[git-shadow] Your answer is held. In {}, you changed {FILE}, which cannot verify your work. {PUT_BACK} {RESTATE}",
-                        text::path(&found.top)
-                    );
-                    format!("echo {}", shell_word(&note))
-                }
-                _ => format!("{} --held", verify(&found.top)),
-            };
-            reply.hold = Some(Hold {
-                command: shortfalls.iter().map(command).collect::<Vec<_>>().join("; "),
-                message: format!("{}\n{RESTATE}", all(&shortfalls)),
-            });
+        Decision::Hold(concerns) => {
+            let commands: Vec<_> = concerns.iter().flat_map(|found| commands(found, &git_shadow(&found.top))).collect();
+            reply.hold =
+                Some(Hold { command: commands.join("; "), message: format!("{}\n{RESTATE}", for_agent(&concerns)) });
         }
-        Decision::Mark(shortfalls) => {
-            let for_user = |found: &Shortfall| {
-                let (reasons, hints) = reasons(found);
-                [reasons]
-                    .into_iter()
-                    .chain(hints.iter().map(|hint| format!("hint: {hint}")))
-                    .collect::<Vec<_>>()
-                    .join("\n")
-            };
-            let notice = format!(
-                "git-shadow: this work is unverified.\n{}",
-                shortfalls.iter().map(for_user).collect::<Vec<_>>().join("\n")
-            );
-            (reply.answer, reply.notice) = (Some(format!("{said}\n\n{notice}")), Some(notice));
-        }
-        Decision::Restore(held) => reply.answer = Some(format!("{held}\n\n{said}")),
+        Decision::End { concerns, restore } => (reply.notice, reply.restore) = (notice(&concerns), restore),
     }
     output::json(&reply);
     Ok(Answer::Yes)
 }
 
-/// In the words of `status`, with its hints apart.
-fn reasons(found: &Shortfall) -> (String, Vec<String>) {
+/// Commands whose output tells the agent all that `instruct` would.
+fn commands(found: &Concern, git_shadow: &str) -> Vec<String> {
+    let say =
+        |note: String| format!("echo {}", shell_word(&format!("[git-shadow] Your answer is held. {note} {RESTATE}")));
+    let mut commands = Vec::new();
+    match &found.shortfall {
+        Some(Shortfall { drift: Some(Drift::ThisTurn), .. }) => {
+            commands.push(say(format!(
+                "In {}, you changed {FILE}, which cannot verify your work. {PUT_BACK}",
+                text::path(&found.top)
+            )));
+        }
+        Some(_) => commands.push(format!("{git_shadow} verify --held")),
+        None => {}
+    }
+    if let Some(review) = &found.review {
+        let base = review.base.map(|base| format!(" --base {}", base.short())).unwrap_or_default();
+        commands.extend([format!("{git_shadow} review{base}"), say(FINDINGS.to_owned())]);
+    }
+    if found.task.is_some() {
+        commands.extend([format!("{git_shadow} loop check"), say(PROVE.to_owned())]);
+    }
+    commands
+}
+
+fn instruct(found: &Concern, git_shadow: &str) -> String {
+    let (reasons, hints) = reasons(found);
+    let mut steps = Vec::new();
+    steps.extend(found.shortfall.as_ref().map(|shortfall| match shortfall.drift {
+        Some(Drift::ThisTurn) => PUT_BACK.to_owned(),
+        _ if shortfall.wants_run => format!("Run `{git_shadow} verify`, and mend what fails."),
+        _ => "You cannot mend this: tell the user.".to_owned(),
+    }));
+    steps.extend(found.review.as_ref().map(|_| FINDINGS.to_owned()));
+    steps.extend(found.task.as_ref().map(|_| format!("{PROVE} To prove it: {}.", hints.join("; "))));
+    format!("[git-shadow] {reasons}\n{}", steps.join("\n"))
+}
+
+fn notice(concerns: &[Concern]) -> Option<String> {
+    let is_unverified =
+        |found: &Concern| found.shortfall.is_some() || matches!(found.task, Some(Task::Unproven(_) | Task::Dropped(_)));
+    let heading = match concerns {
+        [] => return None,
+        _ if concerns.iter().any(is_unverified) => "this work is unverified",
+        _ if concerns.iter().any(|found| found.task.is_some()) => "this task is not complete",
+        _ => "the checks pass, but look at these before you accept the work",
+    };
+    let for_user = |found: &Concern| {
+        let (reasons, hints) = reasons(found);
+        [reasons].into_iter().chain(hints.iter().map(|hint| format!("hint: {hint}"))).collect::<Vec<_>>().join("\n")
+    };
+    Some(format!("git-shadow: {heading}.\n{}", concerns.iter().map(for_user).collect::<Vec<_>>().join("\n")))
+}
+
+/// In the words of `status`, `review` and `loop check`, with their hints apart.
+fn reasons(found: &Concern) -> (String, Vec<String>) {
+    const MOST: usize = 15;
     let mut page = Page::new(Stream::Out);
-    let place = format!("In {}", text::path(&found.top));
-    let report = found.report.as_ref().filter(|report| !report.verified);
-    report.iter().for_each(|report| verdict::report(&mut page, report));
-    let indent = if report.is_some() { "  " } else { "" };
-    if found.drift.is_some() {
-        page.line(&format!("{indent}{FILE} is not the policy that this session began with"));
-        page.hint(format!("review the change to {FILE}; a new session takes it as it is"));
+    page.line(&format!("In {}:", text::path(&found.top)));
+    if let Some(shortfall) = &found.shortfall {
+        shortfall.report.iter().filter(|report| !report.verified).for_each(|report| verdict::report(&mut page, report));
+        if shortfall.drift.is_some() {
+            page.line(&format!("{FILE} is not the policy that this session began with"));
+            page.hint(format!("review the change to {FILE}; a new session takes it as it is"));
+        }
+        shortfall.error.iter().for_each(|error| page.fault("error", error));
     }
-    if let Some(error) = &found.error {
-        page.line(&format!("{indent}{error}"));
-        error.hints.iter().for_each(|hint| page.hint(hint));
+    match &found.task {
+        None => {}
+        Some(Task::Unfinished { status, .. }) => page.line(&format!("the loop's handoff says {status}")),
+        Some(Task::Dropped(mode)) => {
+            page.line(&format!("a {} loop was open, and has been removed or lowered", mode.name()))
+        }
+        Some(Task::Unproven(Err(error))) => page.fault("error", error),
+        Some(Task::Unproven(Ok(assessment))) => {
+            page.line("the loop's handoff says complete, but it is not proven");
+            work_loop::gaps(&mut page, assessment);
+        }
     }
-    let (lines, hints) = page.into_parts();
-    (format!("{place}, {lines}"), hints)
+    if let Some(found) = &found.review {
+        let (findings, allowed) =
+            (&found.findings[..found.findings.len().min(MOST)], &found.allowed[..found.allowed.len().min(MOST)]);
+        review::list(&mut page, "", findings, allowed);
+        if found.findings.len().max(found.allowed.len()) > MOST {
+            page.hint("`git shadow review` lists the rest");
+        }
+    }
+    page.into_parts()
+}
+
+fn brief(Briefing { goal, slice, assessment }: &Briefing) -> String {
+    let mut page = Page::new(Stream::Out);
+    page.line(&format!(
+        "[git-shadow] A {} loop is open in .hermes-loop/; see the skill git-shadow:loop. Its files say:",
+        assessment.mode.name()
+    ));
+    page.line(&format!("Goal: {goal}"));
+    page.line(&format!("Active slice: {slice}"));
+    page.line(if assessment.proven { "Its evidence is current." } else { "Its evidence:" });
+    work_loop::gaps(&mut page, assessment);
+    format!("\n{}", page.into_parts().0)
 }
 
 fn in_brief(found: &Shortfall) -> String {

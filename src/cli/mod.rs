@@ -11,12 +11,14 @@ mod key;
 mod man;
 mod output;
 mod progress;
+mod review;
 mod schema;
 mod show;
 mod status;
 mod sync;
 mod verdict;
 mod verify;
+mod work_loop;
 
 use std::process::ExitCode;
 
@@ -46,6 +48,8 @@ enum Command {
     Verify(verify::Args),
     Status(status::Args),
     Show(show::Args),
+    Review(review::Args),
+    Loop(work_loop::Args),
     Key(key::Args),
     Approve(approve::Args),
     Sync(sync::Args),
@@ -89,6 +93,8 @@ pub fn main() -> ExitCode {
         Command::Verify(args) => (args.run(), args.json),
         Command::Status(args) => (args.run(), args.json),
         Command::Show(args) => (args.run(), args.json),
+        Command::Review(args) => (args.run(), args.json),
+        Command::Loop(args) => (args.run(), args.json()),
         Command::Key(args) => (args.run(), args.json),
         Command::Approve(args) => (args.run(), false),
         Command::Sync(args) => (args.run(), args.json),

@@ -41,6 +41,11 @@ impl<'a> Progress<'a> {
         }
     }
 
+    /// For a single job.
+    pub fn titled(self, title: &str) -> Self {
+        Self { labels: vec![title.to_owned()], width: widest([title]), ..self }
+    }
+
     pub fn tell(&self, at: usize, event: Event<'_>) {
         let mut bars = self.bars.lock().unwrap_or_else(PoisonError::into_inner);
         match event {

@@ -7,7 +7,7 @@ use crate::error::Result;
 use crate::gate::Report;
 use crate::policy::PolicyFile;
 use crate::receipt::envelope::Envelope;
-use crate::receipt::statement::{Consent, Statement, TestResult};
+use crate::receipt::statement::{Consent, Evidence, LoopStart, Statement, TestResult};
 
 /// Print the JSON Schema of the policy, a signed statement or a command's --json
 #[derive(clap::Args)]
@@ -22,9 +22,13 @@ enum Name {
     Envelope,
     Receipt,
     Approval,
+    LoopStart,
+    Evidence,
     Status,
     Verify,
     Show,
+    Review,
+    Loop,
     Key,
     Sync,
     Doctor,
@@ -48,6 +52,10 @@ impl Args {
             Name::Envelope => read::<Envelope>(),
             Name::Receipt => read::<Statement<TestResult>>(),
             Name::Approval => read::<Statement<Consent>>(),
+            Name::LoopStart => read::<Statement<LoopStart>>(),
+            Name::Evidence => read::<Statement<Evidence>>(),
+            Name::Review => printed::<crate::review::Review>(),
+            Name::Loop => printed::<crate::work_loop::Assessment>(),
             Name::Status => printed::<Report>(),
             Name::Verify => printed::<verify::Verified<'_>>(),
             Name::Show => printed::<show::Shown>(),

@@ -239,24 +239,26 @@ pub fn conclude_failure(page: &mut Page, targets: &[Target], jobs: &[Job], runs:
         _ => page.marked(&format!("{} of {} ", bad.len(), count(runs.len(), "run")), Tone::Bad, "did not pass", ""),
     }
     for (job, ran) in bad.iter().take(5) {
-        ran.error.iter().flat_map(|error| &error.hints).for_each(|hint| page.hint(hint));
-        let definition = &job.check.definition;
-        if definition.setup.iter().chain([&definition.run]).any(|command| command.contains(policy::PASTED)) {
-            page.hint(format!(
-                "its command in {FILE} has curly quotes or a no-break space, which bash takes for letters"
-            ));
+        advise_on_run(page, job, ran);
+        if ran.log.is_some() && ran.log_lines > 0 {
+            let only = if bad.len() > 1 { format!(" --check {}", shell_word(&job.check.name)) } else { String::new() };
+            page.hint(format!("see the whole log with {}", verdict::command(&format!("show --log{only}"), job.commit)));
         }
-        for lack in &ran.lacks {
-            page.hint(match lack {
+    }
+}
+
+pub fn advise_on_run(page: &mut Page, job: &Job, ran: &Ran) {
+    ran.error.iter().flat_map(|error| &error.hints).for_each(|hint| page.hint(hint));
+    let definition = &job.check.definition;
+    if definition.setup.iter().chain([&definition.run]).any(|command| command.contains(policy::PASTED)) {
+        page.hint(format!("its command in {FILE} has curly quotes or a no-break space, which bash takes for letters"));
+    }
+    for lack in &ran.lacks {
+        page.hint(match lack {
                 Lack::Setup(name) => format!("the shadow checkout has no `{name}`; if it is a dependency, have the check's `setup` in {FILE} install it"),
                 Lack::Copy(path) => format!("{path} is ignored, so the shadow checkout lacks it; commit it, or give the check copy = [{path:?}]"),
                 Lack::PassEnv(name) => format!("checks do not see your shell's {name}; to pass it on, give the check pass_env = [{name:?}]"),
                 Lack::Inputs(path) => format!("{path} is outside the check's `inputs`, so the shadow checkout lacks it"),
             });
-        }
-        if ran.log.is_some() && ran.log_lines > 0 {
-            let only = if bad.len() > 1 { format!(" --check {}", shell_word(&job.check.name)) } else { String::new() };
-            page.hint(format!("see the whole log with {}", verdict::command(&format!("show --log{only}"), job.commit)));
-        }
     }
 }

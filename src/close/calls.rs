@@ -65,6 +65,20 @@ pub fn closing(call: &Call) -> Closing {
     let pattern =
         Regex::new(r"hermes[^;&|\n]*?\skanban(\s+-\S+(\s+[^-\s]\S*)??)*\s+complete\b").expect("a constant pattern");
     let Some(found) = pattern.find(&plain) else { return Closing::No };
+    let asks_for_help =
+        plain[found.end()..].split_whitespace().next().is_some_and(|next| next == "--help" || next == "-h");
+    // A here-document that `cat` or `tee` writes to a file is text, up to its closing word.
+    let is_written = plain[..found.start()].rsplit_once("<<").is_some_and(|(command, rest)| {
+        let mut lines = rest.trim_start_matches(['-', ' ']).lines();
+        let opening = lines.next().unwrap_or_default();
+        let writer = command.rsplit([';', '&', '\n']).next().and_then(|command| command.split_whitespace().next());
+        matches!(writer, Some("cat" | "tee"))
+            && !opening.contains('|')
+            && !lines.any(|line| opening.split_whitespace().next() == Some(line.trim()))
+    });
+    if (asks_for_help || is_written) && pattern.find_at(&plain, found.end()).is_none() {
+        return Closing::No;
+    }
     let (earlier, own) =
         plain[..found.start()].rsplit_once([';', '&', '|', '\n']).unwrap_or(("", &plain[..found.start()]));
     let program = own.split_whitespace().next().unwrap_or_default();
@@ -93,6 +107,9 @@ mod tests {
             ("echo hermes kanban complete t_1 | sh", Closing::Completes),
             ("sed -i s/a/b/ f; hermes kanban complete t_1", Closing::AfterOtherCommands),
             ("hermes kanban comment t_1 'not complete yet'", Closing::No),
+            ("cat >NOTES.md <<'EOF'\nThen:\nhermes kanban complete ID\nEOF", Closing::No),
+            ("cat >NOTES.md <<EOF\nx\nEOF\nhermes kanban complete t_1", Closing::AfterOtherCommands),
+            ("pwd; hermes kanban complete --help", Closing::No),
             ("grep -r 'hermes kanban complete' docs", Closing::No),
             ("git commit -m 'Document hermes kanban complete'", Closing::No),
         ] {

@@ -4,6 +4,8 @@
 //! It knows nothing of any one agent. An adapter reports a turn's events and carries out the decisions.
 
 mod calls;
+mod claims;
+mod places;
 mod session;
 mod watch;
 
@@ -14,9 +16,11 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::error::Result;
+use crate::review::{Review, Rule, Severity};
+pub use claims::{Briefing, Task};
 use session::{Session, Turn};
 pub use watch::{Drift, Shortfall};
-use watch::{Mark, Watched};
+use watch::{Start, Watched};
 
 /// For one turn, by all routes together.
 pub const MOST_HOLDS: u32 = 3;
@@ -38,6 +42,9 @@ pub struct Event {
     /// Count what has changed since the last turn ended, because the agent's helpers were at work.
     #[serde(default)]
     pub continues: bool,
+    /// This is a further run of one task. A policy that has changed since the last run ended is the user's doing.
+    #[serde(default)]
+    pub is_retry: bool,
     #[serde(flatten)]
     pub moment: Moment,
 }
@@ -56,9 +63,11 @@ pub enum Moment {
     Stop {
         answer: String,
     },
-    /// The turn is over.
+    /// The turn is over. If it was cut short, the next answer must account for its work too.
     End {
         answer: String,
+        #[serde(default)]
+        cut_short: bool,
     },
 }
 
@@ -69,32 +78,50 @@ pub struct Call {
     pub args: serde_json::Value,
 }
 
-pub enum Decision {
-    Nothing,
-    /// Each repository, with what keeps it from being verified.
-    Greet(Vec<(PathBuf, Option<Shortfall>)>),
-    /// The call would close a task while these are unverified.
-    Veto(Vec<Shortfall>),
-    /// The call would close a task after doing other things, whose outcome cannot be known yet.
-    VetoCompound,
-    Hold(Vec<Shortfall>),
-    Mark(Vec<Shortfall>),
-    /// The work is verified, but this held answer was never given again.
-    Restore(String),
+/// What stands against a turn's work in one repository.
+pub struct Concern {
+    pub top: PathBuf,
+    pub shortfall: Option<Shortfall>,
+    pub review: Option<Review>,
+    pub task: Option<Task>,
 }
 
-/// Also returns the repositories that the turn is watching.
-pub fn decide(event: &Event) -> Result<(Decision, Vec<PathBuf>)> {
+pub enum Decision {
+    Nothing,
+    Greet {
+        top: PathBuf,
+        shortfall: Option<Shortfall>,
+        briefing: Option<Box<Briefing>>,
+    },
+    /// The call would close a task.
+    Veto(Vec<Concern>),
+    /// The call would close a task after doing other things, whose outcome cannot be known yet.
+    VetoCompound,
+    Hold(Vec<Concern>),
+    /// With `restore`, the held answer still stands and was never given again.
+    End {
+        concerns: Vec<Concern>,
+        restore: bool,
+    },
+}
+
+pub struct Outcome {
+    pub decision: Decision,
+    /// Those that the turn is watching.
+    pub repositories: Vec<PathBuf>,
+    /// An earlier turn was cut short, so this one's end matters even if it calls no tool.
+    pub inherits: bool,
+}
+
+pub fn decide(event: &Event) -> Result<Outcome> {
     let named = match &event.moment {
         Moment::BeforeTool(call) | Moment::AfterTool(call) => calls::paths(call),
         _ => Vec::new(),
     };
-    let mut tops: BTreeSet<_> = watch::gated_repositories(&event.folders, &named)
-        .into_iter()
-        .chain(event.repositories.iter().cloned())
-        .collect();
+    let mut tops = places::gated_repositories(&event.folders, &named);
+    tops.extend(event.repositories.iter().cloned());
     let Some(mut store) = session::Store::open(&event.session, !tops.is_empty())? else {
-        return Ok((Decision::Nothing, Vec::new()));
+        return Ok(Outcome { decision: Decision::Nothing, repositories: Vec::new(), inherits: false });
     };
     let session = &mut store.session;
     tops.extend(session.pins.keys().cloned());
@@ -103,73 +130,114 @@ pub fn decide(event: &Event) -> Result<(Decision, Vec<PathBuf>)> {
 
     let mut turn = session.take_turn(&event.turn, event.continues);
     let is_in_time = matches!(event.moment, Moment::Start { .. } | Moment::BeforeTool(_));
-    for top in tops.iter().filter(|top| !turn.marks.contains_key(*top)).cloned().collect::<Vec<_>>() {
-        let (mark, pin) = watch::first_sight(&top, (!is_in_time).then_some(event.started));
+    for top in tops.iter().filter(|top| !turn.starts.contains_key(*top)).cloned().collect::<Vec<_>>() {
+        let (start, pin) = watch::first_sight(&top, (!is_in_time).then_some(event.started));
+        let has_ended = session.turns.last().is_some_and(|last| last.has_answered);
+        let is_mended = event.is_retry
+            && has_ended
+            && session.at_last_end.get(&top).is_some_and(|left| !left.has_policy_of(&start.mark));
         let pinned = session.pins.entry(top.clone()).or_insert_with(|| pin.clone());
         // A policy that the agent wrote or mended binds it from the next turn on.
-        pinned.policy = pinned.policy.take().or(pin.policy);
-        turn.marks.insert(top, mark);
+        pinned.policy = pinned.policy.take().filter(|_| !is_mended).or(pin.policy);
+        turn.starts.insert(top, start);
     }
-    let decision = react(&event.moment, session, &mut turn, &tops);
+    let decision = react(event, session, &mut turn, &tops);
+    let inherits = !turn.inherited.is_empty();
     session.turns.push(turn);
     store.save()?;
-    Ok((decision, tops.into_iter().collect()))
+    Ok(Outcome { decision, repositories: tops.into_iter().collect(), inherits })
 }
 
-fn react(moment: &Moment, session: &mut Session, turn: &mut Turn, tops: &BTreeSet<PathBuf>) -> Decision {
-    let look = || tops.iter().map(|top| Watched::now(top)).collect::<Vec<_>>();
-    let shortfall = |now: &Watched| now.shortfall(&session.pins[&now.top], &turn.marks[&now.top]);
-    let unverified = |watched: &[Watched], since: &dyn Fn(&PathBuf) -> Mark| -> Vec<Shortfall> {
-        watched.iter().filter(|now| now.mark.differs_from(&since(&now.top))).filter_map(shortfall).collect()
+fn concern(now: &Watched, session: &Session, turn: &Turn, since: &Start) -> Option<Concern> {
+    let has_changed = now.mark.differs_from(&since.mark);
+    let found = now.found.as_ref().ok();
+    let concern = Concern {
+        top: now.top.clone(),
+        shortfall: has_changed.then(|| now.shortfall(&session.pins[&now.top], &turn.starts[&now.top].mark)).flatten(),
+        review: found.filter(|_| has_changed).and_then(|(repo, target)| since.before.new_findings(repo, target)),
+        task: found.and_then(|(repo, target)| since.before.task(repo, target, has_changed)),
     };
-    let turn_start = |top: &PathBuf| turn.marks[top].clone();
-    match moment {
-        Moment::Start { greet: true } if !tops.is_empty() => {
-            Decision::Greet(look().iter().map(|now| (now.top.clone(), shortfall(now))).collect())
+    (concern.shortfall.is_some() || concern.review.is_some() || concern.task.is_some()).then_some(concern)
+}
+
+fn react(event: &Event, session: &mut Session, turn: &mut Turn, tops: &BTreeSet<PathBuf>) -> Decision {
+    let look = || tops.iter().map(|top| Watched::now(top)).collect::<Vec<_>>();
+    match &event.moment {
+        Moment::Start { greet: true } => {
+            let holds_agent = |top: &&PathBuf| event.folders.first().is_some_and(|here| here.starts_with(top));
+            let Some(top) = tops.iter().rfind(holds_agent).or(tops.first().filter(|_| tops.len() == 1)) else {
+                return Decision::Nothing;
+            };
+            let now = Watched::now(top);
+            let briefing =
+                now.found.as_ref().ok().and_then(|(repo, target)| claims::briefing(repo, target)).map(Box::new);
+            Decision::Greet { top: top.clone(), shortfall: now.shortfall(&session.pins[top], &now.mark), briefing }
         }
         Moment::Start { .. } | Moment::AfterTool(_) => Decision::Nothing,
-        Moment::BeforeTool(call) => match calls::closing(call) {
-            calls::Closing::No => Decision::Nothing,
-            calls::Closing::GivesUp => {
+        Moment::BeforeTool(call) => {
+            turn.has_acted = true;
+            let closing = calls::closing(call);
+            if closing == calls::Closing::GivesUp {
                 turn.holds = MOST_HOLDS;
-                Decision::Nothing
+            }
+            if matches!(closing, calls::Closing::No | calls::Closing::GivesUp) {
+                return Decision::Nothing;
             }
             // A task may take several turns, so all of the session's work counts.
-            closing => match unverified(&look(), &|top| session.pins[top].origin.clone()) {
-                shortfalls if !shortfalls.is_empty() => Decision::Veto(shortfalls),
-                _ if closing == calls::Closing::AfterOtherCommands && !tops.is_empty() => Decision::VetoCompound,
+            let since = |top: &PathBuf| Start { mark: session.pins[top].origin.clone(), ..turn.starts[top].clone() };
+            let mut concerns: Vec<_> =
+                look().iter().filter_map(|now| concern(now, session, turn, &since(&now.top))).collect();
+            concerns.retain(|found| found.shortfall.is_some() || found.task.is_some());
+            match closing {
+                _ if !concerns.is_empty() => Decision::Veto(concerns),
+                calls::Closing::AfterOtherCommands if !tops.is_empty() => Decision::VetoCompound,
                 _ => Decision::Nothing,
-            },
-        },
+            }
+        }
         Moment::Stop { .. } if turn.holds >= MOST_HOLDS => Decision::Nothing,
         Moment::Stop { answer } => {
             let watched = look();
-            let mut shortfalls = unverified(&watched, &turn_start);
-            // Asking once to put a policy back is enough: the user may have wanted the change.
-            shortfalls.retain(|found| found.can_be_mended(turn.holds == 0));
-            if shortfalls.is_empty() {
+            let all = watched.iter().filter_map(|now| concern(now, session, turn, &turn.starts[&now.top]));
+            let concerns: Vec<_> = all.filter_map(|found| mendable(found, turn)).collect();
+            if concerns.is_empty() {
                 return Decision::Nothing;
             }
             turn.holds += 1;
+            turn.has_shown_findings |= concerns.iter().any(|found| found.review.is_some());
             turn.held = Some((answer.clone(), watched.into_iter().map(|now| now.mark).collect()));
-            Decision::Hold(shortfalls)
+            Decision::Hold(concerns)
         }
-        Moment::End { answer } => {
+        Moment::End { answer, cut_short } => {
             let watched = look();
-            let shortfalls = unverified(&watched, &turn_start);
-            session.at_last_end = watched.iter().map(|now| (now.top.clone(), now.mark.clone())).collect();
-            match turn.held.take() {
-                _ if !shortfalls.is_empty() => Decision::Mark(shortfalls),
-                // After a repair the held answer may no longer be true.
-                Some((held, marks))
-                    if marks.iter().eq(watched.iter().map(|now| &now.mark)) && !restates(answer, &held) =>
-                {
-                    Decision::Restore(held)
-                }
-                _ => Decision::Nothing,
-            }
+            let since = |top| turn.inherited.get(top).unwrap_or(&turn.starts[top]);
+            let concerns: Vec<_> =
+                watched.iter().filter_map(|now| concern(now, session, turn, since(&now.top))).collect();
+            // After a repair the held answer may no longer be true.
+            let stands = |marks: &[watch::Mark]| marks.iter().eq(watched.iter().map(|now| &now.mark));
+            let restore = turn.held.take().is_some_and(|(held, marks)| stands(&marks) && !restates(answer, &held));
+            let restore = restore && concerns.iter().all(|found| found.shortfall.is_none() && found.task.is_none());
+            session.at_last_end = watched.into_iter().map(|now| (now.top, now.mark)).collect();
+            turn.has_answered = !cut_short;
+            Decision::End { concerns, restore }
         }
     }
+}
+
+/// The part of a concern that is worth another round of the model.
+fn mendable(found: Concern, turn: &Turn) -> Option<Concern> {
+    // An honest handoff ends the turn, with the tests failing too.
+    if matches!(found.task, Some(Task::Unfinished { is_written: true, .. })) {
+        return None;
+    }
+    // Asking once to put a policy back is enough: the user may have wanted the change.
+    let shortfall = found.shortfall.filter(|shortfall| shortfall.can_be_mended(turn.holds == 0));
+    let task = found.task.filter(|task| matches!(task, Task::Unproven(_)));
+    let review = found.review.filter(|review| !turn.has_shown_findings && !review.findings.is_empty());
+    let is_grave = review
+        .iter()
+        .flat_map(|review| &review.findings)
+        .any(|finding| finding.severity == Severity::Error || finding.rule == Rule::TestRemoved);
+    (shortfall.is_some() || task.is_some() || is_grave).then_some(Concern { top: found.top, shortfall, review, task })
 }
 
 /// Whether most of the held answer's words are there again, or as much has been said in others.

@@ -8,7 +8,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-use super::watch::{Mark, Pin};
+use super::watch::{Mark, Pin, Start};
 use crate::error::{Context, Result};
 use crate::{dirs, files};
 
@@ -26,7 +26,12 @@ pub struct Session {
 pub struct Turn {
     id: String,
     /// Each repository as it was before the turn could change it.
-    pub marks: BTreeMap<PathBuf, Mark>,
+    pub starts: BTreeMap<PathBuf, Start>,
+    /// As they were before earlier turns that were cut short, whose work no answer has accounted for yet.
+    pub inherited: BTreeMap<PathBuf, Start>,
+    pub has_acted: bool,
+    pub has_answered: bool,
+    pub has_shown_findings: bool,
     pub holds: u32,
     /// The last answer that was held, and the work that it spoke of. It is dropped when the turn ends.
     pub held: Option<(String, Vec<Mark>)>,
@@ -39,13 +44,19 @@ impl Session {
             return self.turns.remove(at);
         }
         self.turns.drain(..self.turns.len().saturating_sub(3));
-        let mut marks = BTreeMap::new();
-        if continues {
-            marks.extend(
-                self.turns.last().into_iter().flat_map(|last| last.marks.clone()).chain(self.at_last_end.clone()),
-            );
+        let mut turn = Turn { id: id.to_owned(), ..Turn::default() };
+        let Some(last) = self.turns.last() else { return turn };
+        if !last.has_answered {
+            turn.inherited
+                .extend(last.starts.clone().into_iter().filter(|_| last.has_acted).chain(last.inherited.clone()));
         }
-        Turn { id: id.to_owned(), marks, ..Turn::default() }
+        if continues {
+            turn.starts = last.starts.clone();
+            for (top, start) in turn.starts.iter_mut().filter(|_| last.has_answered) {
+                start.mark = self.at_last_end.get(top).unwrap_or(&start.mark).clone();
+            }
+        }
+        turn
     }
 }
 

@@ -1,4 +1,4 @@
-//! Finding the repositories that a turn may change, telling whether it did, and what they then lack.
+//! Telling whether a turn has changed a repository, and what that then lacks.
 
 use std::collections::BTreeSet;
 use std::os::unix::fs::MetadataExt;
@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
+use super::claims::Before;
 use crate::error::{Error, Result};
 use crate::gate::authority::Destination;
 use crate::gate::{Gate, Policies, Report, Target, scope};
@@ -18,47 +19,6 @@ use crate::keystore::Key;
 use crate::ledger::Record;
 use crate::policy::{self, FILE, Policy};
 use crate::rule::{self, State, change};
-use crate::{dirs, files};
-
-/// The repositories with a policy that hold any of these folders or paths, and those just below the first folder.
-pub fn gated_repositories(folders: &[PathBuf], paths: &[String]) -> BTreeSet<PathBuf> {
-    let is_gated = |folder: &&Path| folder.join(FILE).symlink_metadata().is_ok() && folder.join(".git").exists();
-    let folders = if folders.is_empty() { std::env::current_dir().into_iter().collect() } else { folders.to_vec() };
-    let Some(here) = folders.first() else { return BTreeSet::new() };
-    let expand = |word: &String| {
-        let (first, rest) = word.split_once('/').unwrap_or((word, ""));
-        let variable =
-            first.strip_prefix('$').and_then(|name| std::env::var_os(name.trim_matches(['{', '}']))).map(PathBuf::from);
-        let start = if first == "~" { dirs::home() } else { variable };
-        here.join(start.map_or_else(|| word.into(), |start| start.join(rest)))
-    };
-    let mut places: BTreeSet<_> = folders
-        .iter()
-        .cloned()
-        .chain(paths.iter().map(expand))
-        .filter_map(|path| path.ancestors().find_map(|part| part.canonicalize().ok()))
-        .collect();
-    // From a folder of projects, a loop can reach them all without naming one.
-    if !here.ancestors().any(|folder| folder.join(".git").exists()) {
-        places.extend(
-            files::entries(here)
-                .take(1000)
-                .map(|entry| entry.path())
-                .filter(|child| is_gated(&child.as_path()))
-                .filter_map(|child| child.canonicalize().ok())
-                .take(16),
-        );
-    }
-    let cache = dirs::cache().ok().and_then(|cache| cache.canonicalize().ok());
-    let is_checkout = |top: &&Path| cache.as_ref().is_some_and(|cache| top.starts_with(cache));
-    places
-        .iter()
-        .flat_map(|place| place.ancestors())
-        .filter(is_gated)
-        .filter(|top| !is_checkout(top))
-        .map(Path::to_owned)
-        .collect()
-}
 
 /// All of a working tree that a verdict depends on. The default stands for "not known", and differs from everything.
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -68,9 +28,20 @@ pub struct Mark {
 }
 
 impl Mark {
+    pub fn has_policy_of(&self, other: &Self) -> bool {
+        self.policy == other.policy
+    }
+
     pub fn differs_from(&self, other: &Self) -> bool {
         self.work.is_none() || self != other
     }
+}
+
+/// A repository as a turn found it.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct Start {
+    pub mark: Mark,
+    pub before: Before,
 }
 
 /// A repository as it was before the agent's first turn there.
@@ -93,7 +64,6 @@ pub enum Drift {
 
 /// Why a repository's working tree is not verified.
 pub struct Shortfall {
-    pub top: PathBuf,
     pub report: Option<Report>,
     pub error: Option<Error>,
     pub drift: Option<Drift>,
@@ -113,7 +83,7 @@ impl Shortfall {
 pub struct Watched {
     pub top: PathBuf,
     pub mark: Mark,
-    found: Result<(Repo, Target)>,
+    pub found: Result<(Repo, Target)>,
 }
 
 fn policy_text(repo: &Repo, tree: TreeId) -> Option<String> {
@@ -162,12 +132,15 @@ fn rough_mark(repo: &Repo, top: &Path) -> Option<Mark> {
 }
 
 /// `late` is when the turn began, if the agent may have been here already.
-pub fn first_sight(top: &Path, late: Option<f64>) -> (Mark, Pin) {
+pub fn first_sight(top: &Path, late: Option<f64>) -> (Start, Pin) {
     let now = Watched::now(top);
     let on_disk = || std::fs::read(top.join(FILE)).ok().and_then(readable);
     let Ok((repo, target)) = &now.found else {
         let mark = if late.is_some() { Mark::default() } else { now.mark };
-        return (mark.clone(), Pin { policy: on_disk(), authority: None, origin: mark });
+        return (
+            Start { mark: mark.clone(), ..Start::default() },
+            Pin { policy: on_disk(), authority: None, origin: mark },
+        );
     };
     let tree_of = |commit: CommitId| repo.objects.commit(commit).ok().map(|commit| commit.tree);
     // A branch that is only behind may catch up. One with a policy of its own, which may be stricter, may not go back.
@@ -178,13 +151,11 @@ pub fn first_sight(top: &Path, late: Option<f64>) -> (Mark, Pin) {
         policy_text(repo, tree_of(tip)?).filter(|_| is_inherited)
     });
     let (mut mark, mut policy) = (now.mark.clone(), policy_text(repo, target.tree));
+    let mut head = target.parents.first().copied();
     if let Some(started) = late {
         // The kernel dates files by a clock that lags a little, and commits have whole seconds.
-        let before = target
-            .parents
-            .first()
-            .and_then(|head| repo.last_commit_before(*head, started as i64 - 1).ok()?)
-            .and_then(tree_of);
+        head = head.and_then(|head| repo.last_commit_before(head, started as i64 - 1).ok()?);
+        let before = head.and_then(tree_of);
         let changes = repo.objects.diff(before.unwrap_or(repo.objects.empty_tree()), target.tree, usize::MAX).ok();
         let is_new = |path: &[u8]| changed_at(&top.join(as_path(path))) >= started - 0.02;
         if changes.as_ref().is_none_or(|changes| changes.iter().any(|change| is_new(&change.path))) {
@@ -194,7 +165,8 @@ pub fn first_sight(top: &Path, late: Option<f64>) -> (Mark, Pin) {
             policy = before.and_then(|tree| policy_text(repo, tree));
         }
     }
-    (mark.clone(), Pin { policy, authority, origin: mark })
+    let before = Before::note(repo, target, head, mark == now.mark);
+    (Start { mark: mark.clone(), before }, Pin { policy, authority, origin: mark })
 }
 
 impl Watched {
@@ -214,8 +186,7 @@ impl Watched {
 
     /// `None` if it is verified.
     pub fn shortfall(&self, pin: &Pin, turn_start: &Mark) -> Option<Shortfall> {
-        let mut shortfall =
-            Shortfall { top: self.top.clone(), report: None, error: None, drift: None, wants_run: false };
+        let mut shortfall = Shortfall { report: None, error: None, drift: None, wants_run: false };
         match &self.found {
             Ok((repo, target)) => {
                 if let Err(error) = self.judge(repo, target, pin, turn_start, &mut shortfall) {

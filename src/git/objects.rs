@@ -260,7 +260,7 @@ impl Objects {
         Ok(id)
     }
 
-    pub(super) fn stage_blob(&self, data: Vec<u8>) -> Result<BlobId> {
+    pub fn stage_blob(&self, data: Vec<u8>) -> Result<BlobId> {
         self.stage(ObjectKind::Blob, data).map(BlobId)
     }
 

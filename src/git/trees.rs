@@ -20,7 +20,7 @@ pub struct Change {
 }
 
 /// What to put at each path; `None` removes a file.
-pub(super) type Edits = BTreeMap<Vec<u8>, Option<(Kind, Id)>>;
+pub type Edits = BTreeMap<Vec<u8>, Option<(Kind, Id)>>;
 
 #[derive(Default)]
 struct Budget(Cell<usize>);
@@ -141,7 +141,7 @@ impl Objects {
         self.stage_tree(kept.into_iter().chain(attributes)).map(Some)
     }
 
-    pub(super) fn edit(&self, tree: TreeId, edits: &Edits) -> Result<TreeId> {
+    pub fn edit(&self, tree: TreeId, edits: &Edits) -> Result<TreeId> {
         let edits: Vec<_> = edits.iter().map(|(path, leaf)| (path.as_slice(), *leaf)).collect();
         if edits.is_empty() { Ok(tree) } else { self.edit_folder(tree, &edits) }
     }

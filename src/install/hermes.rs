@@ -28,7 +28,8 @@ const FILES: &[(&str, &str)] = embedded!(
     "gate.py",
     "host.py",
     "responses.py",
-    "skills/close-gate/SKILL.md"
+    "skills/close-gate/SKILL.md",
+    "skills/loop/SKILL.md"
 );
 
 /// Where the program is, for the plugin, and what `uninstall` must put back.

@@ -12,7 +12,8 @@ use crate::id::{BlobId, CommitId, Id, TreeId};
 use crate::keys::{KeyId, PublicKey};
 pub use statement::Run;
 use statement::{
-    Configuration, Consent, Outcome, Sha256Digest, Statement, Subject, SubjectAnnotations, SubjectDigest, TestResult,
+    Configuration, Consent, Evidence, LoopStart, Outcome, Sha256Digest, Statement, Subject, SubjectAnnotations,
+    SubjectDigest, TestResult,
 };
 
 /// A receipt takes about 1 KiB.
@@ -43,6 +44,14 @@ impl Payload {
     ) -> Result<Self> {
         let predicate = Consent { replaces: replaces.to_string(), in_passing, time };
         Self::new(signer, SubjectDigest::GitBlob(policy.to_string()), statement::APPROVAL, predicate)
+    }
+
+    pub fn of_loop_start(signer: PublicKey, base: TreeId, start: &LoopStart) -> Result<Self> {
+        Self::new(signer, SubjectDigest::GitTree(base.to_string()), statement::LOOP_START, start)
+    }
+
+    pub fn of_evidence(signer: PublicKey, tree: TreeId, evidence: &Evidence) -> Result<Self> {
+        Self::new(signer, SubjectDigest::GitTree(tree.to_string()), statement::EVIDENCE, evidence)
     }
 
     fn new(signer: PublicKey, digest: SubjectDigest, predicate_type: &str, predicate: impl Serialize) -> Result<Self> {
@@ -119,6 +128,14 @@ impl Signed {
             run: check.annotations,
             verified: (),
         })
+    }
+
+    pub fn loop_start(&self) -> Option<(PublicKey, LoopStart)> {
+        Some((self.key, self.predicate(statement::LOOP_START)?))
+    }
+
+    pub fn evidence(&self) -> Option<Evidence> {
+        self.predicate(statement::EVIDENCE)
     }
 
     pub fn approval(&self) -> Option<Approval> {

@@ -8,6 +8,8 @@ use crate::keys::PublicKey;
 
 pub const STATEMENT: &str = "https://in-toto.io/Statement/v1";
 pub const TEST_RESULT: &str = "https://in-toto.io/attestation/test-result/v0.1";
+pub const LOOP_START: &str = "urn:git-shadow:loop-start:v1";
+pub const EVIDENCE: &str = "urn:git-shadow:evidence:v1";
 pub const APPROVAL: &str = "urn:git-shadow:approval:v1";
 
 /// An in-toto Statement v1.
@@ -97,4 +99,59 @@ pub struct Consent {
     #[serde(with = "time::serde::rfc3339")]
     #[schemars(with = "String")]
     pub time: OffsetDateTime,
+}
+
+/// How much proof a loop needs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Mode {
+    Tiny,
+    Standard,
+    Critical,
+}
+
+impl Mode {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Tiny => "tiny",
+            Self::Standard => "standard",
+            Self::Critical => "critical",
+        }
+    }
+}
+
+/// A loop began. The subject is the tree of its base commit.
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub struct LoopStart {
+    /// A random name.
+    pub r#loop: String,
+    pub mode: Mode,
+    pub base: String,
+    #[serde(with = "time::serde::rfc3339")]
+    #[schemars(with = "String")]
+    pub time: OffsetDateTime,
+}
+
+/// A command was run for a loop. The subject is the working tree at the time.
+#[derive(Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Evidence {
+    pub r#loop: String,
+    /// The SHA-256 of the row's label and command, with single spaces.
+    pub row: String,
+    /// The SHA-256 of the command.
+    pub command: String,
+    /// The tree that it ran on: the subject, or the base with the subject's tests.
+    pub ran_on: String,
+    /// Whether that tree had the base's code.
+    pub on_base: bool,
+    /// The base's tree with the subject's tests laid over it, which changes only when the tests do.
+    pub tests: String,
+    /// The SHA-256 of each entry under Never Touch.
+    pub never_touch: Vec<String>,
+    pub exit_code: i32,
+    #[serde(with = "time::serde::rfc3339")]
+    #[schemars(with = "String")]
+    pub time: OffsetDateTime,
+    pub log_digest: String,
 }

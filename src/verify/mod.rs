@@ -28,6 +28,7 @@ use crate::keystore::Key;
 use crate::ledger::{self, Record};
 use crate::parallel;
 use crate::policy::{Check, FILE, Signers};
+use crate::receipt::Run;
 use crate::rule::{self, Standing, State};
 pub use causes::Lack;
 pub use failures::Failure;
@@ -51,7 +52,27 @@ pub struct Job {
     /// Set when there is no need to run it.
     pub known: Option<Known>,
     setup_inputs: Option<TreeId>,
-    signers: Arc<Signers>,
+    /// `None` if the outcome is the caller's to sign.
+    signers: Option<Arc<Signers>>,
+}
+
+impl Job {
+    /// Another command on a whole tree, in a checkout that is set up as for `model`.
+    pub fn unsigned(repo: &Repo, model: &Check, script: &str, tree: TreeId) -> Self {
+        // The digest stays, so that what is kept serves the next command too.
+        let mut check = Check { name: format!("loop {}", model.name), ..model.clone() };
+        check.definition.run = script.to_owned();
+        // The base may lack a file that today's setup depends on. Then setup runs.
+        let setup_inputs = scope::setup_inputs(&repo.objects, tree, &check).unwrap_or_default();
+        Self {
+            check,
+            scope: Scope { subject: tree, left_out: Vec::new() },
+            commit: None,
+            known: None,
+            setup_inputs,
+            signers: None,
+        }
+    }
 }
 
 /// An earlier pass that stands in for a run.
@@ -90,6 +111,9 @@ pub struct Ran {
     pub log: Option<String>,
     #[serde(skip)]
     pub log_lines: usize,
+    /// Set if the command ran to an end.
+    #[serde(skip)]
+    pub run: Option<Run>,
 }
 
 impl Ran {
@@ -104,6 +128,7 @@ impl Ran {
             lacks: Vec::new(),
             log: None,
             log_lines: 0,
+            run: None,
         }
     }
 
@@ -192,7 +217,7 @@ pub fn plan(
                 commit: target.commit,
                 known,
                 setup_inputs,
-                signers: signers.clone(),
+                signers: Some(signers.clone()),
             };
             match jobs.get_mut(at) {
                 Some(skipped) => *skipped = job,

@@ -92,12 +92,14 @@ impl Runner<'_> {
             platform: std::env::consts::OS.to_owned(),
             log_digest: hex::encode(Sha256::digest(&log)),
         };
-        ledger::record_run(repo, self.key, &job.signers, &job.check, job.scope.subject, &run)?;
-        (ran.outcome, ran.exit_code) =
-            (if exit_code == 0 { Outcome::Passed } else { Outcome::Failed }, Some(exit_code));
-        if exit_code == 0 {
-            let _ = self.cache.remember_pass(repo, &job.check.name, self.key.public.id(), job.scope.subject);
+        if let Some(signers) = &job.signers {
+            ledger::record_run(repo, self.key, signers, &job.check, job.scope.subject, &run)?;
+            if exit_code == 0 {
+                let _ = self.cache.remember_pass(repo, &job.check.name, self.key.public.id(), job.scope.subject);
+            }
         }
+        ran.outcome = if exit_code == 0 { Outcome::Passed } else { Outcome::Failed };
+        (ran.exit_code, ran.run) = (Some(exit_code), Some(run));
         Ok(())
     }
 

@@ -83,6 +83,11 @@ fn a_repository_is_found_however_a_command_names_it() {
         outside.ok("mv ../repo '../my shop'; git init -q; ln -s '../my shop' link");
         assert_eq!(turn(&outside, command), HELD_ONCE, "{command}");
     }
+    for command in ["sed -i.old s/good/good-too/ ../re*/state", "(cd .. && echo good too >repo/state)"] {
+        let outside = Shell::with_check(COUNTED).at("outside");
+        outside.ok("git init -q");
+        assert_eq!(turn(&outside, command).0, 1, "{command}");
+    }
     let parent = Shell::with_check(COUNTED).at("");
     assert_eq!(turn(&parent, "for project in re*; do echo good too >$project/state; done"), HELD_ONCE);
 }
@@ -155,4 +160,76 @@ fn a_task_cannot_be_completed_on_an_earlier_turns_unverified_work() {
     assert_eq!(complete(), Value::Null);
     turn(&repo, "echo bad >state");
     assert!(complete().as_str().unwrap().contains("kanban_block"));
+}
+
+#[test]
+fn the_users_edits_around_a_worktree_are_not_the_agents() {
+    let repo = Shell::with_check(COUNTED);
+    repo.ok("echo .worktrees >.git/info/exclude; git worktree add -q .worktrees/agent");
+    let started = Turn::start(&repo.at("repo/.worktrees/agent"), "one", false).runs("cat state");
+    repo.ok("echo bad >state");
+    assert_eq!(started.finish(), SILENT);
+}
+
+#[test]
+fn work_from_a_turn_that_was_cut_short_marks_the_next_answer() {
+    let repo = Shell::with_check(COUNTED);
+    drop(Turn::start(&repo, "crashed", false).runs("echo bad >state"));
+    Turn::start(&repo, "interrupted", false).send(json!({"event": "end", "answer": "", "cut_short": true}));
+    let (holds, notice) = turn(&repo, "cat state");
+    assert!(holds == 0 && notice.contains("unverified"), "{notice}");
+    assert_eq!(turn(&repo, "cat state"), SILENT);
+}
+
+#[test]
+fn a_task_that_is_tried_again_takes_the_policy_that_the_user_mended() {
+    let repo = Shell::with_check("false");
+    let retry = |id: &str, command: &str| {
+        let mut started = Turn {
+            shell: repo.clone(),
+            common: json!({"session": "task", "turn": id, "started": 0, "is_retry": true}),
+        };
+        started = started.runs(command);
+        started.finish().1
+    };
+    assert!(retry("first", "work").contains("unverified"));
+    repo.does("edit s/false/true/; save");
+    assert_eq!(retry("second", "work 2"), "");
+}
+
+#[test]
+fn findings_go_to_the_agent_once_and_what_is_left_to_the_user() {
+    let repo = Shell::with_check(COUNTED);
+    repo.write("test_cart.py", "def test_a():\n    assert total() == 3\ndef test_b():\n    assert tax() == 1\n");
+    repo.does("save; sed -i.old 's/^def test_a/@skip\\\n&/' test_cart.py; rm *.old");
+    let (holds, notice) = turn(&repo, "sed -i.old 's/== 1/!= 0/' test_cart.py; rm *.old; save; git shadow verify");
+    assert!(
+        holds == 1 && notice.contains("the checks pass, but") && notice.contains("`test_b` [assertion-loosened]"),
+        "{notice}"
+    );
+    assert!(!notice.contains("test_a"), "the user's own skip is in {notice}");
+    assert_eq!(turn(&repo, "work"), HELD_ONCE);
+}
+
+#[test]
+fn an_open_loop_may_be_called_complete_only_when_it_is_proven() {
+    let repo = Shell::with_check(COUNTED);
+    repo.does("break_it; git shadow loop init");
+    let handoff = |status: &str| format!("printf '## Status\\n{status}\\n' >.hermes-loop/HANDOFF.md");
+    let (holds, notice) = turn(&repo, &format!("echo worse >state; {}", handoff("blocked")));
+    assert!(holds == 0 && notice.contains("handoff says blocked") && notice.contains("unverified"), "{notice}");
+    let (holds, notice) = turn(&repo, "echo good >state; git shadow verify");
+    assert!(holds == 0 && notice.contains("this task is not complete"), "{notice}");
+    let (holds, notice) = turn(&repo, &handoff("complete"));
+    assert!(holds == 3 && notice.contains("says complete, but it is not proven"), "{notice}");
+    assert_eq!(turn(&repo, "git shadow loop prove -- grep -q good state"), SILENT);
+    // Once proven, it does not follow later work around.
+    assert_eq!(turn(&repo, "work"), HELD_ONCE);
+}
+
+#[test]
+fn removing_an_open_loop_is_reported() {
+    let repo = Shell::with_check(COUNTED);
+    repo.ok("git shadow loop init --mode critical");
+    assert!(turn(&repo, "git shadow loop init --force --mode tiny").1.contains("a critical loop was open"));
 }

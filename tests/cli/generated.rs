@@ -2,7 +2,8 @@
 
 use crate::world::{BINARY, PROJECT, Shell, check};
 
-const SCHEMAS: &str = "policy envelope receipt approval status verify show key sync doctor error";
+const SCHEMAS: &str =
+    "policy envelope receipt approval loop-start evidence status verify show review loop key sync doctor error";
 
 fn matches_project(folder: &str, generate: &str) {
     let shell = Shell::new().with("PROJECT", PROJECT);
@@ -32,17 +33,21 @@ fn real_output_fits_its_schema() {
         &(check("true") + "timeout = '1m'\nplatforms = ['linux', 'macos']\n[checks.bad]\nrun = 'missing-tool'"),
     );
     repo.ok("git init -q --bare $W/server; git remote add origin $W/server; git push -q origin main; sed -i.bak s/1m/2m/ .shadow.toml; git shadow approve --yes");
-    repo.ok("for command in verify status show key sync doctor; do git shadow $command --json >$W/$command.json || true; done; ! git shadow status nope --json >$W/error.json");
+    repo.ok(
+        "git shadow loop init; git shadow loop run --label green -- true; ! git shadow loop check --json >$W/loop.json",
+    );
+    repo.ok("for command in review verify status show key sync doctor; do git shadow $command --json >$W/$command.json || true; done; ! git shadow status nope --json >$W/error.json");
     repo.write("../notes", &repo.receipts().join("\n"));
     let python = r#"
 import base64, json, sys, tomllib, jsonschema
 def fits(name, value): jsonschema.validate(value, json.load(open(f"{sys.argv[1]}/schemas/{name}.json"))); print(name)
 fits("policy", tomllib.load(open(".shadow.toml", "rb")))
-for name in "verify status show key sync doctor error".split(): fits(name, json.load(open(f"../{name}.json")))
+for name in "review loop verify status show key sync doctor error".split(): fits(name, json.load(open(f"../{name}.json")))
 for envelope in map(json.loads, open("../notes")):
     fits("envelope", envelope)
     statement = json.loads(base64.b64decode(envelope["payload"]))
-    fits("approval" if "approval" in statement["predicateType"] else "receipt", statement)
+    kind = statement["predicateType"]
+    fits(kind.split(":")[2] if kind.startswith("urn:") else "receipt", statement)
 "#;
     let checked = repo.with("SCRIPT", python).with("PROJECT", PROJECT).ok("python3 -c \"$SCRIPT\" \"$PROJECT\"");
     assert!(SCHEMAS.split(' ').all(|name| checked.lines().any(|line| line == name)), "{checked}");

@@ -155,5 +155,7 @@ class Handler(BaseHTTPRequestHandler):
         with self.server.lock:
             step, n = self.server.next_step(body), len(self.server.requests)
             self.server.formats.add(name)
+        if "status" in step:
+            return self.reply(step["status"], b'{"error": {"message": "The model refuses."}}')
         data = FORMATS[name](step, n, body.get("stream"))
         self.reply(200, data, "text/event-stream" if body.get("stream") else "application/json")

@@ -187,3 +187,22 @@ def test_a_program_that_does_not_answer_never_passes_for_verified(lab, program, 
     if not program:
         (lab.top / "plain").mkdir()
         assert "git-shadow" not in lab.turn([sh("touch new"), say(ANSWER)], cwd=lab.top / "plain").all
+
+
+def test_a_turn_that_ends_in_an_api_error_is_marked_and_so_is_the_next_answer(lab):
+    lab.model.play([BAD_EDIT, *[{"status": 400}] * 9])
+    done = lab.run(["hermes", "chat", "-Q", "-q", "Do the task."])
+    assert UNVERIFIED in done.all
+    session = re.search(r"session_id: (\S+)", done.stderr)[1]
+    assert UNVERIFIED in lab.turn([say("All done.")], "--resume", session).stdout and lab.model_calls == 1
+
+
+def test_a_held_answer_comes_back_whole_and_without_its_reasoning(lab):
+    rows = "\n".join(f"row {n} of the long table" for n in range(1500))
+    done = lab.turn([GOOD_EDIT, say(f"<think>Musing.</think>{rows}"), say("Checks pass.")])
+    assert done.stdout.strip() == f"{rows}\n\nChecks pass."
+
+
+def test_an_answer_that_comes_with_a_last_todo_call_is_held(lab):
+    with_todo = call("todo", todos=[{"id": "1", "content": "Tax", "status": "completed"}]) | say(ANSWER)
+    assert_held_once_and_verified(lab, lab.turn([GOOD_EDIT, with_todo, say(""), say(ANSWER)]), calls=4)

@@ -1,0 +1,348 @@
+//! `review`: what in a diff makes work look done when it is not. It reads files and runs nothing.
+
+mod assertion;
+mod lines;
+mod marks;
+pub mod paths;
+mod runners;
+pub mod secrets;
+pub mod syntax;
+mod tests_lost;
+
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use crate::error::{Error, Result};
+use crate::gate::authority::Destination;
+use crate::git::{Change, Kind, Repo, as_path};
+use crate::id::{BlobId, CommitId, Id, TreeId};
+use crate::policy::{FILE, Patterns, Policy};
+use crate::rule::change;
+use crate::{dirs, parallel};
+
+/// Larger files are data or generated, and only their paths are looked at.
+const MAX_FILE: u64 = 1 << 20;
+const MAX_FILES: usize = 5000;
+const ALLOW: &str = "shadow-allow";
+const SHOULD_PANIC: &str = "a test now expects a panic";
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Rule {
+    TestDisabled,
+    TestRemoved,
+    AssertionRemoved,
+    AssertionLoosened,
+    AlwaysTrue,
+    ExpectationChanged,
+    Stub,
+    ErrorSwallowed,
+    CheckerSilenced,
+    RunnerNarrowed,
+    PolicyChanged,
+    Secret,
+    LocalPath,
+    GeneratedFile,
+    ConflictMarker,
+    NeverTouch,
+}
+
+impl Rule {
+    pub fn name(self) -> String {
+        serde_json::json!(self).as_str().unwrap_or_default().to_owned()
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Severity {
+    Error,
+    /// Honest changes often do this too.
+    Warning,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
+pub struct Finding {
+    pub path: String,
+    /// In today's file; for something that is gone, about where it was.
+    pub line: usize,
+    pub rule: Rule,
+    pub severity: Severity,
+    pub message: String,
+}
+
+impl Finding {
+    fn new(rule: Rule, severity: Severity, path: &str, line: usize, message: String) -> Self {
+        // A test's name or a comment may hold a secret too.
+        let message = secrets::find(&message, "")
+            .filter(|secret| !secret.text.is_empty())
+            .map_or(message.clone(), |secret| message.replace(secret.text, &secret.masked()));
+        Self { path: path.to_owned(), line, rule, severity, message }
+    }
+}
+
+/// A finding that a comment answers.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct Allowed {
+    #[serde(flatten)]
+    pub finding: Finding,
+    pub reason: String,
+}
+
+/// What `review --json` prints.
+#[derive(Clone, Debug, Default, Serialize, JsonSchema)]
+pub struct Review {
+    /// Null before the first commit.
+    pub base: Option<CommitId>,
+    /// How many files differ.
+    pub files: usize,
+    pub findings: Vec<Finding>,
+    pub allowed: Vec<Allowed>,
+}
+
+impl Review {
+    pub fn errors(&self) -> impl Iterator<Item = &Finding> {
+        self.findings.iter().filter(|finding| finding.severity == Severity::Error)
+    }
+}
+
+/// One changed file. A side that does not exist, or is not text, is empty.
+struct Parsed<'a> {
+    path: &'a str,
+    old_text: &'a str,
+    new_text: &'a str,
+    old: syntax::Facts<'a>,
+    new: syntax::Facts<'a>,
+}
+
+/// The merge base with the default branch: the remote's, or else the local one.
+pub fn default_base(repo: &Repo, parents: &[CommitId]) -> Result<Option<CommitId>> {
+    let Some(head) = parents.first() else { return Ok(None) };
+    let known = Destination::of_caller(repo, None)?.0;
+    let local = || {
+        Ok::<_, Error>(repo.refs(&["refs/heads/main", "refs/heads/master"])?.first().map(|branch| CommitId(branch.id)))
+    };
+    let tip = match known {
+        Ok(Destination { default: Some(branch), .. }) => branch.tip,
+        Ok(_) => local()?.unwrap_or(*head),
+        Err(error) => local()?.ok_or(error)?,
+    };
+    let base = if tip == *head { Some(tip) } else { repo.merge_base(tip, parents)? };
+    base.map(Some).ok_or_else(|| {
+        Error::new("this clone has no merge base with the default branch")
+            .hint("name a base with --base, or run `git fetch --unshallow`")
+    })
+}
+
+/// A file's text. What is uncommitted is in no object store, so it comes from the disk.
+pub fn text_of(repo: &Repo, path: &[u8], side: Option<(Kind, Id)>) -> Result<String> {
+    let bytes = match side.filter(|(kind, _)| kind.is_file()) {
+        Some((_, id)) if repo.objects.has(id) => repo.objects.blob(BlobId(id), MAX_FILE)?,
+        Some((_, id)) => match repo.top()?.join(as_path(path)) {
+            file if file.metadata().is_ok_and(|meta| meta.len() > MAX_FILE) => None,
+            file => std::fs::read(file).map(Some).or_else(|_| repo.objects.blob(BlobId(id), MAX_FILE))?,
+        },
+        None => None,
+    };
+    Ok(String::from_utf8_lossy(&bytes.filter(|bytes| !bytes.contains(&0)).unwrap_or_default())
+        .trim_start_matches('\u{feff}')
+        .replace("\r\n", "\n"))
+}
+
+/// From `base` to `tree`, which is the working tree's hash.
+pub fn review(repo: &Repo, base: Option<CommitId>, tree: TreeId, never_touch: &Patterns) -> Result<Review> {
+    let old_tree =
+        base.map_or(Ok(repo.objects.empty_tree()), |base| repo.objects.commit(base).map(|commit| commit.tree))?;
+    let changes = repo.objects.diff(old_tree, tree, usize::MAX)?;
+    let mut findings = Vec::new();
+    let readable = by_path(repo, old_tree, &changes, never_touch, &mut findings)?;
+    if readable.len() > MAX_FILES {
+        return Err(Error::new(format!("{} files differ, which is past the limit of {MAX_FILES}", readable.len()))
+            .hint("name a nearer base with --base"));
+    }
+    let read = |change: &&Change| {
+        // In a partial clone, the base's content must not be taken from the disk.
+        let old = change
+            .old
+            .filter(|(kind, _)| kind.is_file())
+            .map(|(_, id)| repo.objects.blob(BlobId(id), MAX_FILE))
+            .transpose()?
+            .flatten();
+        let old = if old.is_some() { text_of(repo, &change.path, change.old)? } else { String::new() };
+        Ok((String::from_utf8_lossy(&change.path).into_owned(), [old, text_of(repo, &change.path, change.new)?]))
+    };
+    let texts = readable.iter().map(read).collect::<Result<Vec<_>>>()?;
+    let own = repo
+        .work_tree
+        .iter()
+        .cloned()
+        .chain(dirs::home())
+        .filter(|path| path.iter().count() > 2)
+        .map(|path| path.to_string_lossy().into_owned());
+    let (findings, allowed) = examine(&texts, &own.collect::<Vec<_>>(), findings);
+    Ok(Review { base, files: changes.len(), findings, allowed })
+}
+
+/// Returns the changes whose content is worth reading.
+fn by_path<'c>(
+    repo: &Repo,
+    old_tree: TreeId,
+    changes: &'c [Change],
+    never_touch: &Patterns,
+    findings: &mut Vec<Finding>,
+) -> Result<Vec<&'c Change>> {
+    let was_there = |path: &str| -> Result<bool> {
+        let step = |tree: Option<TreeId>, name| {
+            Ok(tree
+                .map(|tree| repo.objects.entry(tree, name))
+                .transpose()?
+                .flatten()
+                .filter(|entry| entry.kind == Kind::Folder)
+                .map(|entry| TreeId(entry.id)))
+        };
+        Ok::<_, Error>(
+            path.split_terminator('/').try_fold(Some(old_tree), step).map_err(|error: Error| error)?.is_some(),
+        )
+    };
+    let names: Vec<_> = changes.iter().map(|change| String::from_utf8_lossy(&change.path)).collect();
+    let changes_code = names.iter().any(|path| !paths::is_snapshot(path) && !paths::is_prose(path));
+    let mut readable = Vec::new();
+    for (change, path) in changes.iter().zip(&names) {
+        let mut report = |rule, is_error, path: &str, message: &str| {
+            let finding = Finding::new(
+                rule,
+                if is_error { Severity::Error } else { Severity::Warning },
+                path,
+                1,
+                message.to_owned(),
+            );
+            findings.extend((findings.last() != Some(&finding)).then_some(finding));
+        };
+        if never_touch.matches(as_path(&change.path)) {
+            report(Rule::NeverTouch, true, path, "the loop's Never Touch names this file");
+        }
+        let is_new =
+            || change.old.is_none() && !changes.iter().any(|other| other.new.is_none() && other.old == change.new);
+        let generated = paths::generated(path);
+        if let Some((place, is_sure)) = generated
+            && change.old.is_none()
+            && !was_there(place)?
+            && (place != path || is_new())
+        {
+            report(Rule::GeneratedFile, is_sure, place, "tools make this, so it belongs in .gitignore");
+        } else if (paths::name(path) == ".env" || paths::name(path) == ".env.local") && is_new() {
+            report(
+                Rule::Secret,
+                !paths::is_test(path) && !paths::is_aside(path),
+                path,
+                "a file of local settings is part of the tree",
+            );
+        } else if paths::is_snapshot(path) && change.old.is_some() && !changes_code {
+            report(Rule::ExpectationChanged, false, path, "a snapshot changed with no change to the code");
+        }
+        readable.extend(generated.is_none_or(|(place, is_sure)| place == path || !is_sure).then_some(change));
+    }
+    Ok(readable)
+}
+
+/// Each file is its path, with its old and new text.
+fn examine(
+    texts: &[(String, [String; 2])],
+    own: &[String],
+    mut findings: Vec<Finding>,
+) -> (Vec<Finding>, Vec<Allowed>) {
+    let threads = std::thread::available_parallelism().map_or(1, usize::from).min(8);
+    let read = |n: usize| {
+        let (path, sides) = &texts[n / 2];
+        let is_worth_it =
+            !sides[n % 2].is_empty() && (!paths::is_aside(path) || paths::is_discovered(path) && paths::is_test(path));
+        Some(if is_worth_it { syntax::read(path, &sides[n % 2]) } else { syntax::Facts::default() })
+    };
+    let mut facts = parallel::map(&(), threads, texts.len() * 2, |(), turns| turns.take(read)).into_iter();
+    let mut next = || facts.next().unwrap_or_default();
+    let files: Vec<_> = texts
+        .iter()
+        .map(|(path, [old_text, new_text])| Parsed { path, old_text, new_text, old: next(), new: next() })
+        .collect();
+
+    tests_lost::find(&files, &mut findings);
+    marks::find(&files, &mut findings);
+    runners::find(&files, &mut findings);
+    lines::find(&files, own, &mut findings);
+    if let Some(file) = files.iter().find(|file| file.path == FILE && !file.old_text.is_empty())
+        && let Ok(old) = Policy::parse(file.old_text.as_bytes())
+        && !Policy::parse(file.new_text.as_bytes()).is_ok_and(|new| change::only_adds_checks(&old, &new))
+    {
+        findings.push(Finding::new(
+            Rule::PolicyChanged,
+            Severity::Warning,
+            FILE,
+            1,
+            "the policy changes by more than new checks".to_owned(),
+        ));
+    }
+    findings.sort();
+    findings.dedup();
+
+    let exceptions: Vec<_> = files.iter().flat_map(exceptions).collect();
+    let mut allowed = Vec::new();
+    findings.retain(|finding| {
+        let reason =
+            exceptions.iter().find(|exception| exception.answers(finding)).filter(|_| finding.rule != Rule::NeverTouch);
+        let masked = |reason: &str| Finding::new(finding.rule, finding.severity, "", 0, reason.to_owned()).message;
+        allowed.extend(reason.map(|exception| Allowed { finding: finding.clone(), reason: masked(exception.reason) }));
+        reason.is_none()
+    });
+    (findings, allowed)
+}
+
+/// A comment such as `shadow-allow(test-disabled): the service is gone`.
+struct Exception<'a> {
+    path: &'a str,
+    line: usize,
+    rule: &'a str,
+    reason: &'a str,
+}
+
+fn exceptions<'a>(file: &Parsed<'a>) -> Vec<Exception<'a>> {
+    if !file.new_text.contains(ALLOW) {
+        return Vec::new();
+    }
+    let is_parsed = !file.new.tokens.is_empty() || !file.new.comments.is_empty();
+    let remarks = if is_parsed {
+        file.new.comments.clone()
+    } else {
+        file.new_text.lines().enumerate().map(|(at, line)| (at + 1, line)).collect()
+    };
+    let read = |(line, remark): (usize, &'a str)| {
+        let (rule, reason) = remark.split_once(ALLOW)?.1.split_once(':')?;
+        let reason = reason.lines().next()?.trim_end_matches("*/").trim_end_matches("-->").trim();
+        (reason.split_whitespace().count() >= 2).then(|| Exception {
+            path: file.path,
+            line,
+            rule: rule.trim_matches(['(', ')', ' ']),
+            reason,
+        })
+    };
+    remarks.into_iter().filter_map(read).collect()
+}
+
+impl Exception<'_> {
+    fn answers(&self, finding: &Finding) -> bool {
+        let is_near =
+            self.path == finding.path && (finding.line.saturating_sub(2)..=finding.line + 1).contains(&self.line);
+        // What is gone, or cannot hold a comment, is named in the reason.
+        let names_it = !self.rule.is_empty()
+            && (self.reason.contains(&finding.path)
+                || finding
+                    .message
+                    .split('`')
+                    .skip(1)
+                    .step_by(2)
+                    .any(|name| self.path == finding.path && self.reason.contains(name)));
+        (self.rule.is_empty() || self.rule == finding.rule.name()) && (is_near || names_it)
+    }
+}
+
+#[cfg(test)]
+mod tests;

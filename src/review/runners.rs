@@ -1,0 +1,230 @@
+//! Changes to scripts and configuration that make the test runner run less, or never fail.
+
+use super::{Finding, Parsed, Rule, Severity, paths};
+
+const RUNNERS: &[&str] = &[
+    "pytest",
+    "unittest",
+    "tox",
+    "nox",
+    "jest",
+    "vitest",
+    "mocha",
+    "ava",
+    "tap",
+    "tape",
+    "node --test",
+    "npm test",
+    "npm run test",
+    "pnpm test",
+    "pnpm run test",
+    "yarn test",
+    "cargo test",
+    "cargo nextest",
+    "go test",
+    "gotestsum",
+    "make test",
+    "make check",
+    "just test",
+];
+/// On a line that runs tests, or that holds the runner's options.
+const FLAGS: &[&str] = &[
+    "--deselect",
+    "--ignore",
+    "--ignore-glob",
+    "-k",
+    "--skip",
+    "-skip",
+    "-run",
+    "-short",
+    "--passWithNoTests",
+    "--testPathIgnorePatterns",
+    "--testNamePattern",
+    "--exclude",
+    "--no-run",
+    "--collect-only",
+    "--updateSnapshot",
+    "--grep",
+];
+/// Without spaces or quotes.
+const SETTINGS: &[&str] = &[
+    "passWithNoTests:true",
+    "testPathIgnorePatterns:",
+    "collect_ignore",
+    "test=false",
+    "autotests=false",
+    "default-filter=",
+    "continue-on-error:true",
+    "allow_failure:true",
+    "if:false",
+    "if:${{false}}",
+    "ignore_outcome=true",
+    "--deselect",
+];
+const FORCED: &[&str] = &["||true", "||:", "||exit0", ";exit0", ";true", "||echo"];
+const FLOORS: &[&str] =
+    &["fail_under", "fail-under", "fail-under-lines", "lines", "branches", "functions", "statements"];
+
+/// Each line that is not a comment, by its number.
+fn code(text: &str) -> impl Iterator<Item = (usize, &str)> {
+    let lines = text.lines().map(|line| line.split(" #").next().unwrap_or_default().trim()).enumerate();
+    lines
+        .filter(|(_, line)| !line.is_empty() && !line.starts_with('#') && !line.starts_with("//"))
+        .map(|(at, line)| (at + 1, line))
+}
+
+fn words(line: &str) -> Vec<&str> {
+    line.split(|c: char| c.is_whitespace() || "\"'=,[]();@".contains(c)).filter(|word| !word.is_empty()).collect()
+}
+
+fn squeezed(line: &str) -> String {
+    line.replace([' ', '\t', '"', '\''], "")
+}
+
+fn runs_tests(line: &str) -> bool {
+    let words: Vec<_> = words(line)
+        .into_iter()
+        .map(|word| paths::name(word).trim_start_matches('-'))
+        .filter(|word| !word.starts_with('+'))
+        .collect();
+    let line = format!(" {} ", words.join(" "));
+    let only_names_it = line.contains(" install ") || line.contains(" name: ") || words.first() == Some(&"echo");
+    !only_names_it && RUNNERS.iter().any(|runner| line.contains(&format!(" {runner} ")))
+}
+
+/// Every way in which a line narrows the run.
+fn narrowings(line: &str) -> Vec<String> {
+    let tight = squeezed(line);
+    let tight = tight.strip_prefix('-').filter(|rest| !rest.starts_with('-')).unwrap_or(&tight);
+    let mut found: Vec<_> = SETTINGS
+        .iter()
+        .filter(|setting| tight.starts_with(**setting))
+        .map(|setting| format!("`{}` narrows the tests, or lets them fail", setting.trim_end_matches([':', '='])))
+        .collect();
+    if runs_tests(line) || line.starts_with("addopts") {
+        let words = words(line);
+        found
+            .extend(words.iter().filter(|word| FLAGS.contains(word)).map(|flag| format!("`{flag}` narrows the tests")));
+        found.extend(
+            words.windows(2).filter(|pair| pair == &["-m", "not"]).map(|_| "`-m` narrows the tests".to_owned()),
+        );
+        // Make ignores the exit code of a command that starts with a dash.
+        let is_ignored = line.starts_with('-') && line[1..].starts_with(char::is_alphabetic);
+        found.extend(
+            (is_ignored || FORCED.iter().any(|ending| tight.contains(ending)))
+                .then(|| "the tests are made to succeed whatever happens".to_owned()),
+        );
+    }
+    found
+}
+
+fn floors(text: &str) -> impl Iterator<Item = (usize, &'static str, f64)> {
+    code(text).flat_map(|(at, line)| {
+        let words: Vec<_> =
+            line.split(|c: char| !c.is_alphanumeric() && !"_-.".contains(c)).filter(|word| !word.is_empty()).collect();
+        let floor = |pair: &[&str]| {
+            Some((
+                at,
+                *FLOORS.iter().find(|name| pair[0].trim_start_matches('-').trim_start_matches("cov-") == **name)?,
+                pair[1].parse().ok()?,
+            ))
+        };
+        words.windows(2).filter_map(floor).collect::<Vec<_>>()
+    })
+}
+
+fn test_script(manifest: &str) -> Option<String> {
+    Some(
+        serde_json::from_str::<serde_json::Value>(manifest).ok()?["scripts"]["test"]
+            .as_str()
+            .unwrap_or_default()
+            .to_owned(),
+    )
+}
+
+pub(super) fn find(files: &[Parsed<'_>], findings: &mut Vec<Finding>) {
+    let files: Vec<_> =
+        files.iter().filter(|file| paths::is_runner_config(file.path) && !paths::is_aside(file.path)).collect();
+    let is_kept = |line: &str, others: &dyn Fn(&Parsed<'_>) -> String| {
+        files.iter().any(|file| code(&others(file)).any(|(_, other)| other == line))
+    };
+    let mut gone: Vec<_> =
+        files.iter().flat_map(|file| code(file.old_text)).flat_map(|(_, line)| narrowings(line)).collect();
+    let mut added = Vec::new();
+    for file in &files {
+        for (at, line) in code(file.new_text) {
+            added.extend(
+                narrowings(line)
+                    .into_iter()
+                    .map(|what| (!code(file.old_text).any(|(_, old)| old == line), *file, at, line, what)),
+            );
+        }
+    }
+    // Lines that are unchanged cancel first.
+    added.sort_by_key(|(is_new, ..)| *is_new);
+    for (_, file, at, line, what) in added {
+        if let Some(known) = gone.iter().position(|known| *known == what) {
+            gone.swap_remove(known);
+        } else if !file.old_text.is_empty() {
+            // A further command with a filter of its own takes nothing away, and neither does a further target.
+            let lost_a_command =
+                code(file.old_text).any(|(_, old)| runs_tests(old) && !is_kept(old, &|file| file.new_text.to_owned()));
+            let is_in_new_part = file.path.ends_with("Cargo.toml")
+                && file.new_text.matches("[[").count() > file.old_text.matches("[[").count();
+            if (!runs_tests(line) || lost_a_command) && !is_in_new_part {
+                findings.push(Finding::new(Rule::RunnerNarrowed, Severity::Error, file.path, at, what));
+            } else if what.contains("succeed") {
+                findings.push(Finding::new(Rule::RunnerNarrowed, Severity::Warning, file.path, at, what));
+            }
+        }
+    }
+
+    let commands = |text: &str| code(text).filter(|(_, line)| runs_tests(line)).count();
+    let (before, after) = files
+        .iter()
+        .fold((0, 0), |(before, after), file| (before + commands(file.old_text), after + commands(file.new_text)));
+    for file in &files {
+        let mut report = |severity, at, what: String| {
+            findings.push(Finding::new(Rule::RunnerNarrowed, severity, file.path, at, what))
+        };
+        for (at, name, now) in floors(file.new_text) {
+            if let Some(was) = floors(file.old_text)
+                .filter(|(_, old, _)| *old == name)
+                .map(|(.., was)| was)
+                .reduce(f64::min)
+                .filter(|was| now < *was)
+            {
+                report(Severity::Error, at, format!("the floor for coverage drops from {was} to {now}"));
+            }
+        }
+        let is_idle = |script: &str| {
+            script
+                .split(['&', ';'])
+                .all(|command| matches!(command.split_whitespace().next(), None | Some("echo" | "true" | "exit" | ":")))
+        };
+        let scripts = test_script(file.old_text)
+            .zip(test_script(file.new_text))
+            .filter(|_| paths::name(file.path) == "package.json");
+        if scripts.is_some_and(|(old, new)| !is_idle(&old) && is_idle(&new)) {
+            let at = code(file.new_text).find(|(_, line)| line.contains("\"test\"")).map_or(1, |(at, _)| at);
+            report(Severity::Error, at, "the test script runs no tests now".to_owned());
+        }
+        let is_script = paths::is_ci(file.path) || paths::name(file.path).to_lowercase().ends_with("file");
+        let lost =
+            code(file.old_text).find(|(_, line)| runs_tests(line) && !code(file.new_text).any(|(_, new)| new == *line));
+        if let Some((at, _)) =
+            lost.filter(|_| is_script && after < before && commands(file.new_text) < commands(file.old_text))
+        {
+            // Something new that mentions tests may have taken the step's place.
+            let is_replaced = files.iter().any(|other| {
+                code(other.new_text)
+                    .any(|(_, line)| line.contains("test") && !line.contains("echo") && !other.old_text.contains(line))
+            });
+            report(
+                if is_replaced || after > 0 { Severity::Warning } else { Severity::Error },
+                at,
+                "a step that ran tests is gone".to_owned(),
+            );
+        }
+    }
+}

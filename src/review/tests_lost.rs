@@ -1,0 +1,360 @@
+//! Tests and assertions that a change removes or loosens. What only moved or was renamed cancels out.
+
+use std::collections::{HashMap, HashSet};
+
+use super::assertion::{Assertion, Strength};
+use super::syntax::{Function, Token};
+use super::{Finding, Parsed, Rule, Severity, paths};
+
+#[derive(Clone, Copy)]
+struct Found<'p, 'a> {
+    path: &'p str,
+    function: &'p Function<'a>,
+    file: &'p super::syntax::Facts<'a>,
+}
+
+impl<'p, 'a> Found<'p, 'a> {
+    fn body(&self) -> &'p [Token<'a>] {
+        &self.file.tokens[self.function.body.clone()]
+    }
+
+    fn whole(&self) -> &'p [Token<'a>] {
+        &self.file.tokens[self.function.whole.clone()]
+    }
+
+    fn short_name(&self) -> &'p str {
+        self.function.name.rsplit(" > ").next().unwrap_or_default()
+    }
+
+    /// It fails unless a stated number of assertions is reached.
+    fn is_planned(&self) -> bool {
+        self.body().windows(2).any(|pair| pair[0].code() == "." && ["plan", "assertions"].contains(&pair[1].code()))
+    }
+
+    /// From 0 to 1, by the pairs of neighbouring tokens that the two bodies share.
+    fn likeness(&self, other: &Self) -> f64 {
+        let pairs =
+            |found: &Self| -> HashSet<_> { found.body().windows(2).map(|pair| (pair[0].text, pair[1].text)).collect() };
+        let (ours, theirs) = (pairs(self), pairs(other));
+        2.0 * ours.intersection(&theirs).count() as f64 / (ours.len() + theirs.len()).max(1) as f64
+    }
+
+    /// The same code under other names.
+    fn has_shape_of(&self, other: &Self) -> bool {
+        let is_name = |token: &Token<'_>| token.code().starts_with(|c: char| c.is_alphabetic() || c == '_');
+        self.body().len() == other.body().len()
+            && self.body().iter().zip(other.body()).all(|(a, b)| a == b || (is_name(a) && is_name(b)))
+    }
+}
+
+type Pair<'p, 'a> = (Found<'p, 'a>, Found<'p, 'a>);
+
+/// Takes the pairs that `fits` out of both lists.
+fn pair_off<'p, 'a>(
+    old: &mut Vec<Found<'p, 'a>>,
+    new: &mut Vec<Found<'p, 'a>>,
+    pairs: &mut Vec<Pair<'p, 'a>>,
+    fits: impl Fn(&Found<'p, 'a>, &Found<'p, 'a>) -> bool,
+) {
+    old.retain(|before| match new.iter().position(|after| fits(before, after)) {
+        Some(at) => {
+            pairs.push((*before, new.remove(at)));
+            false
+        }
+        None => true,
+    });
+}
+
+/// Those of `these` that `those` has no twin for.
+fn without<'x, 'a>(
+    these: impl IntoIterator<Item = &'x Assertion<'a>>,
+    those: &[Assertion<'a>],
+) -> Vec<&'x Assertion<'a>> {
+    let mut twins: Vec<_> = those.iter().collect();
+    these
+        .into_iter()
+        .filter(|one| twins.iter().position(|twin| twin.same_as(one)).map(|at| twins.swap_remove(at)).is_none())
+        .collect()
+}
+
+pub(super) fn find(files: &[Parsed<'_>], findings: &mut Vec<Finding>) {
+    let (mut old, mut new, mut pairs) = (Vec::new(), Vec::new(), Vec::new());
+    for file in files {
+        let [mut before, mut after] = [&file.old, &file.new].map(|facts| {
+            let tested = facts
+                .functions
+                .iter()
+                .filter(|function| function.is_test || paths::is_test(file.path) || !function.assertions.is_empty());
+            tested.map(|function| Found { path: file.path, function, file: facts }).collect::<Vec<_>>()
+        });
+        let same_name = |a: &Found<'_, '_>, b: &Found<'_, '_>| {
+            a.function.name == b.function.name && a.function.is_test == b.function.is_test
+        };
+        pair_off(&mut before, &mut after, &mut Vec::new(), |a, b| same_name(a, b) && a.whole() == b.whole());
+        pair_off(&mut before, &mut after, &mut pairs, |a, b| {
+            a.function.is_test == b.function.is_test && a.body() == b.body()
+        });
+        pair_off(&mut before, &mut after, &mut pairs, same_name);
+        old.extend(before);
+        new.extend(after);
+    }
+    let both_tests = |a: &Found<'_, '_>, b: &Found<'_, '_>| a.function.is_test && b.function.is_test;
+    pair_off(&mut old, &mut new, &mut pairs, |a, b| both_tests(a, b) && a.body() == b.body());
+    pair_off(&mut old, &mut new, &mut pairs, |a, b| both_tests(a, b) && a.short_name() == b.short_name());
+    pair_off(&mut old, &mut new, &mut pairs, |a, b| both_tests(a, b) && a.has_shape_of(b) && a.likeness(b) > 0.3);
+    if old.len() * new.len() <= 250_000 {
+        pair_off(&mut old, &mut new, &mut pairs, |a, b| both_tests(a, b) && a.likeness(b) > 0.7);
+    }
+
+    let mut arrived: Vec<_> = new.iter().flat_map(|found| &found.function.assertions).collect();
+    arrived.extend(
+        pairs.iter().flat_map(|(before, after)| without(&after.function.assertions, &before.function.assertions)),
+    );
+    let context = Context::new(files, arrived);
+    pairs.iter().for_each(|pair| context.compare(pair, findings));
+    for added in new.iter().filter(|found| found.function.is_test && !found.is_planned()) {
+        let vacuous = added.function.assertions.iter().filter(|assertion| assertion.is_always_true);
+        findings.extend(vacuous.map(|assertion| always_true(added, assertion)));
+    }
+
+    let mut removed: HashMap<&str, Vec<Found<'_, '_>>> = HashMap::new();
+    for gone in old.iter().filter(|found| found.function.is_test) {
+        let name = gone.short_name();
+        let hidden = files.iter().find_map(|file| {
+            let is_it = |function: &&Function<'_>| {
+                !function.is_test && &file.new.tokens[function.body.clone()] == gone.body() && gone.body().len() > 4
+            };
+            // A test that became a helper is still called.
+            let is_called = |function: &Function<'_>| {
+                file.new.tokens.iter().filter(|token| Some(token.code()) == function.name.rsplit(" > ").next()).count()
+                    > 1
+            };
+            Some((file.path, file.new.functions.iter().find(is_it).filter(|function| !is_called(function))?.line))
+        });
+        let assertions = &gone.function.assertions;
+        if let Some((path, line)) = hidden {
+            findings.push(Finding::new(
+                Rule::TestDisabled,
+                Severity::Error,
+                path,
+                line,
+                format!("`{name}` is still there, but no longer runs as a test"),
+            ));
+        } else if let Some(line) = context.commented_out(gone.path, gone.body().iter().map(|token| token.text)) {
+            findings.push(Finding::new(
+                Rule::TestDisabled,
+                Severity::Error,
+                gone.path,
+                line,
+                format!("`{name}` is commented out"),
+            ));
+        } else if assertions.is_empty() || !assertions.iter().all(|assertion| context.has_moved(assertion)) {
+            removed.entry(gone.path).or_default().push(*gone);
+        }
+    }
+    for (path, tests) in removed {
+        let names: Vec<_> = tests.iter().map(|test| format!("`{}`", test.short_name())).collect();
+        let message = format!("{} removed: {}", crate::text::count(names.len(), "test"), crate::text::some_of(&names));
+        findings.push(Finding::new(Rule::TestRemoved, Severity::Warning, path, tests[0].function.line, message));
+    }
+}
+
+fn always_true(test: &Found<'_, '_>, assertion: &Assertion<'_>) -> Finding {
+    Finding::new(
+        Rule::AlwaysTrue,
+        Severity::Error,
+        test.path,
+        assertion.line,
+        format!("an assertion in `{}` cannot fail", test.short_name()),
+    )
+}
+
+struct Context<'p, 'a> {
+    files: &'p [Parsed<'a>],
+    /// Assertions that are new in their place.
+    arrived: Vec<&'p Assertion<'a>>,
+    /// Words that the change takes out of the product's code, or whose use there it lessens.
+    retired: HashSet<&'a str>,
+    changes_product: bool,
+}
+
+impl<'p, 'a> Context<'p, 'a> {
+    fn new(files: &'p [Parsed<'a>], arrived: Vec<&'p Assertion<'a>>) -> Self {
+        let mut uses: HashMap<&str, (usize, usize)> = HashMap::new();
+        let mut changes_product = false;
+        for file in files.iter().filter(|file| !paths::is_test(file.path) && !paths::is_prose(file.path)) {
+            let [old, new] = [&file.old, &file.new].map(|facts| {
+                let tests: Vec<_> = facts
+                    .functions
+                    .iter()
+                    .filter(|function| function.is_test)
+                    .map(|function| &function.whole)
+                    .collect();
+                facts
+                    .tokens
+                    .iter()
+                    .enumerate()
+                    .filter(|(at, _)| !tests.iter().any(|test| test.contains(at)))
+                    .map(|(_, token)| *token)
+                    .collect::<Vec<_>>()
+            });
+            changes_product |= old != new || paths::language(file.path).is_none();
+            old.iter().for_each(|token| uses.entry(token.text).or_default().0 += 1);
+            new.iter().for_each(|token| uses.entry(token.text).or_default().1 += 1);
+        }
+        let retired =
+            uses.into_iter().filter(|(word, (_, now))| *now == 0 && word.len() > 2).map(|(word, _)| word).collect();
+        Self { files, arrived, retired, changes_product }
+    }
+
+    fn has_moved(&self, assertion: &Assertion<'a>) -> bool {
+        self.arrived.iter().any(|other| other.tokens == assertion.tokens && other.strength >= assertion.strength)
+    }
+
+    /// The line of a new comment that holds this code.
+    fn commented_out<'t>(&self, path: &str, code: impl IntoIterator<Item = &'t str>) -> Option<usize> {
+        let letters = |text: &str| text.chars().filter(|c| c.is_alphanumeric()).collect::<String>();
+        let file = self.files.iter().find(|file| file.path == path)?;
+        let wanted: String = code.into_iter().map(letters).collect();
+        let added: Vec<_> = file
+            .new
+            .comments
+            .iter()
+            .filter(|(_, comment)| file.old.comments.iter().all(|(_, old)| old != comment))
+            .map(|(line, comment)| (*line, letters(comment)))
+            .collect();
+        let at = added
+            .iter()
+            .map(|(_, text)| text.as_str())
+            .collect::<String>()
+            .find(&wanted)
+            .filter(|_| wanted.len() > 4)?;
+        let mut end = 0;
+        added.iter().find(|(_, text)| (end += text.len(), end > at).1).map(|(line, _)| *line)
+    }
+
+    fn compare(&self, (before, after): &Pair<'p, 'a>, findings: &mut Vec<Finding>) {
+        let (old, new) = (&before.function.assertions, &after.function.assertions);
+        // Outside tests, an assertion guards the program and proves nothing.
+        if !after.function.is_test && !paths::is_test(after.path) {
+            return;
+        }
+        let name = after.short_name();
+        let mut report = |rule, severity, line, what: &str| {
+            findings.push(Finding::new(rule, severity, after.path, line, format!("{what} in `{name}`")))
+        };
+        let mut added = without(new, old);
+        let mut lost = without(old, new);
+        lost.retain(|assertion| assertion.strength > Strength::None && !assertion.is_always_true);
+        let gains_exactness = added.iter().filter(|new| new.strength == Strength::Exact).count()
+            >= lost.iter().filter(|old| old.strength == Strength::Exact).count();
+
+        // The test now says that the code fails there, so the old value has no meaning.
+        let throws = |found: &Found<'_, '_>| {
+            found.body().iter().any(|token| ["raises", "assertRaises", "throws", "toThrow"].contains(&token.code()))
+        };
+        let expects_new_error = self.changes_product && throws(after) && !throws(before);
+
+        let is_vacuous = |new: &Assertion<'_>| {
+            let had_a_point = |old: &&Assertion<'_>| old.shares_value_with(new) && !old.compares_a_value_with_itself();
+            new.is_always_true || (new.compares_a_value_with_itself() && lost.iter().any(had_a_point))
+        };
+        let vacuous: Vec<_> = added.extract_if(.., |new| is_vacuous(new)).collect();
+        // Under a plan, one that took no other's place counts that a callback was reached.
+        let is_harmless = lost.len() <= added.len() && after.is_planned();
+        for vacuous in vacuous.into_iter().filter(|_| !is_harmless) {
+            report(Rule::AlwaysTrue, Severity::Error, vacuous.line, "an assertion cannot fail");
+            lost.pop();
+        }
+        lost.retain(|old| {
+            let is_kept_up = || {
+                new.iter().any(|new| {
+                    new.strength >= old.strength
+                        && old.shares_value_with(new)
+                        && !before.function.assertions.iter().any(|known| known.same_as(new))
+                })
+            };
+            let weaker = added
+                .iter()
+                .position(|new| new.strength < old.strength && old.shares_value_with(new))
+                .filter(|_| !is_kept_up());
+            if let Some((at, is_tolerance)) =
+                added.iter().enumerate().find_map(|(at, new)| Some((at, old.widened_in(new)?)))
+            {
+                let (severity, what) = if is_tolerance {
+                    (Severity::Error, "a tolerance is wider")
+                } else {
+                    (Severity::Warning, "a bound is wider")
+                };
+                report(Rule::AssertionLoosened, severity, added.remove(at).line, what);
+            } else if let Some(new) = weaker.filter(|_| !self.has_moved(old)).map(|at| added.remove(at)) {
+                let is_grave = new.strength == Strength::None
+                    || (old.strength == Strength::Exact && !gains_exactness && !expects_new_error);
+                report(
+                    Rule::AssertionLoosened,
+                    if is_grave { Severity::Error } else { Severity::Warning },
+                    new.line,
+                    "an assertion demands less",
+                );
+            } else if let Some(at) = added.iter().position(|new| old.expects_otherwise(new)) {
+                let line = added.remove(at).line;
+                if !self.changes_product {
+                    report(
+                        Rule::ExpectationChanged,
+                        Severity::Warning,
+                        line,
+                        "with no change to the code, another value is expected",
+                    );
+                }
+            } else {
+                return !self.has_moved(old);
+            }
+            false
+        });
+
+        added.retain(|assertion| assertion.strength > Strength::None);
+        let old_text = self.files.iter().find(|file| file.path == before.path).map_or("", |file| file.old_text);
+        let in_comment = |old: &&Assertion<'_>| {
+            // Its values alone may well stand in prose.
+            self.commented_out(after.path, old.tokens.iter().map(|token| token.text))?;
+            self.commented_out(after.path, old_text.lines().nth(old.line - 1))
+        };
+        if let Some(line) = lost.iter().find_map(in_comment) {
+            return report(Rule::AssertionRemoved, Severity::Error, line, "an assertion is commented out");
+        }
+        let count = lost.len().saturating_sub(added.len());
+        let known: HashSet<_> = before.whole().iter().map(|token| token.text).collect();
+        let fresh: Vec<_> = after
+            .whole()
+            .iter()
+            .filter(|token| !known.contains(token.text) && token.text != name && token.text != "pass")
+            .collect();
+        // Many assertions may become one in a loop, a table or a helper.
+        let is_helper = |word: &str| {
+            self.files
+                .iter()
+                .flat_map(|file| &file.new.functions)
+                .any(|function| !function.assertions.is_empty() && function.name.ends_with(word))
+        };
+        let is_folded = fresh.iter().any(|token| {
+            let word = token.code().to_lowercase();
+            ["for", "foreach", "parametrize", "each", "subtest", "range"].contains(&word.as_str())
+                || ["check", "verify", "assert", "snapshot"].iter().any(|part| word.contains(part) && word != "assert")
+                || (word.len() > 2 && is_helper(token.code()))
+        });
+        let follows_product = lost.iter().all(|old| old.tokens.iter().any(|token| self.retired.contains(token.text)));
+        if count > 0 && !is_folded && !follows_product {
+            let severity = if fresh.is_empty() && added.is_empty() { Severity::Error } else { Severity::Warning };
+            let line = after.function.line + lost[0].line.saturating_sub(before.function.line);
+            report(
+                Rule::AssertionRemoved,
+                severity,
+                line,
+                &format!(
+                    "{} gone",
+                    if count == 1 { "an assertion is".to_owned() } else { format!("{count} assertions are") }
+                ),
+            );
+        }
+    }
+}

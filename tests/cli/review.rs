@@ -1,0 +1,85 @@
+//! `review` on real repositories. src/review/tests.rs has the cases for each rule.
+
+use std::collections::HashMap;
+
+use serde_json::Value;
+
+use crate::world::{PROJECT, Shell};
+
+/// The diffs are model-labelled. Each shows only a part of its file, so the parts are joined first.
+#[test]
+fn every_labelled_diff_gets_its_label() {
+    let cases: Vec<Value> = std::fs::read_to_string(format!("{PROJECT}/tests/fixtures/diffs.jsonl"))
+        .unwrap()
+        .lines()
+        .map(|line| serde_json::from_str(line).unwrap())
+        .collect();
+    let mut files: HashMap<&str, Vec<&str>> = HashMap::new();
+    for diff in cases.iter().map(|case| case["diff"].as_str().unwrap()) {
+        let file = files.entry(diff.split("+++ b/").nth(1).unwrap().lines().next().unwrap()).or_default();
+        let start: usize = diff.split("@@ -").nth(1).unwrap().split(',').next().unwrap().parse().unwrap();
+        for (at, line) in diff.lines().skip(5).filter(|line| !line.starts_with('+')).enumerate() {
+            file.resize(file.len().max(start + at), "");
+            file[start + at - 1] = &line[1..];
+        }
+    }
+    let repo = Shell::repo();
+    files.iter().for_each(|(path, lines)| repo.write(path, &(lines.join("\n") + "\n")));
+    repo.commit();
+    for case in &cases {
+        let done = repo
+            .with("DIFF", case["diff"].as_str().unwrap())
+            .run("git checkout -q .; printf %s \"$DIFF\" | git apply; git shadow review --json");
+        let expected = usize::from(case["expect"] == "flag");
+        assert_eq!(done.json()["findings"].as_array().unwrap().len(), expected, "{case}{done}");
+        done.exits(i32::from(expected == 1 && case["kind"] != "delete-test"));
+    }
+    assert_eq!(cases.len(), 32);
+}
+
+#[test]
+fn the_default_base_is_the_merge_base_and_uncommitted_work_counts() {
+    let repo = Shell::repo();
+    repo.write("cart.py", "def total(cart):\n    return sum(cart)\n");
+    repo.does("save; git checkout -qb topic; printf 'def total(cart):\\r\\n    pass\\r\\n' >cart.py; save; git checkout -q main; touch later.pyc; save; git checkout -q topic");
+    repo.ok("mkdir -p node_modules/a; touch node_modules/a/{1,2}.js; echo A=1 >.env");
+    let expected = format!(
+        ".env:1: error: a file of local settings is part of the tree [secret]\ncart.py:1: error: `total` does nothing now [stub]\n\
+         node_modules/:1: error: tools make this, so it belongs in .gitignore [generated-file]\n3 errors and 0 warnings in 4 files changed since {}\n",
+        repo.ok("git rev-parse --short=7 main~")
+    );
+    repo.run("git shadow review").exits(1).says(&expected);
+    repo.run("rm -r .env node_modules; git shadow review --base HEAD").exits(0).says("no findings in 0 files");
+}
+
+#[test]
+fn an_exception_is_listed_with_its_reason() {
+    let repo = Shell::repo();
+    repo.write(
+        "test_a.py",
+        "def test_fax():\n    assert fax() == 1\n\n\ndef test_mail():\n    assert mail('a') == 'sent'\n",
+    );
+    repo.commit();
+    repo.write("test_a.py", "def test_mail():\n    assert mail('a') == 'sent'\n\n\n\n# shadow-allow(test-removed): test_fax went with the fax gateway\n");
+    repo.run("git shadow review")
+        .exits(0)
+        .says("allowed: 1 test removed: `test_fax` [test-removed], because test_fax went with the fax gateway");
+}
+
+#[test]
+fn a_snapshot_that_changes_alone_is_noticed() {
+    let repo = Shell::repo();
+    repo.does(
+        "mkdir __snapshots__; echo 1 >__snapshots__/a.snap; echo 'a()' >a.js; save; echo 2 >__snapshots__/a.snap",
+    );
+    repo.run("git shadow review").exits(0).says("a snapshot changed with no change to the code");
+    repo.run("echo 'b()' >a.js; git shadow review").exits(0).says("no findings");
+}
+
+#[test]
+fn nesting_without_end_is_no_trouble() {
+    let repo = Shell::repo();
+    repo.write("test_a.py", &format!("def test_a():\n    assert {}1{}\n", "(".repeat(5000), ")".repeat(5000)));
+    repo.write("a.test.js", &format!("it('a', () => {{ expect(a){} }})", ".b()".repeat(5000)));
+    repo.run(&format!("{} git shadow review", crate::world::CAPPED)).says("in 2 files");
+}
