@@ -1,5 +1,5 @@
 //! `cargo bench` times whole processes side by side, and prints the table of docs/speed.md.
-//! `cargo bench -- WORD` runs only the groups whose name has that word: files, commits, receipts.
+//! `cargo bench -- WORD` runs only the groups whose name has that word: files, commits, receipts, review.
 //! With `git-attest` on PATH, it is timed too.
 
 use std::fmt::Write as _;
@@ -243,11 +243,52 @@ fn receipts(scratch: &Path) {
     }
 }
 
+/// Twenty files in four languages, half of them tests, grow from 150 lines to 200.
+fn review(scratch: &Path) {
+    let place = Place::new(scratch, "review", 1000, "");
+    let languages = [
+        ("py", "", "def test_N():\n    cart = Cart(N)\n    cart.add('tea', 2)\n    assert cart.total() == N\n\n"),
+        (
+            "ts",
+            "",
+            "test('N', () => {\n  const cart = new Cart(N)\n  cart.add('tea', 2)\n  expect(cart.total()).toBe(N)\n})\n",
+        ),
+        (
+            "rs",
+            "",
+            "#[test]\nfn total_N() {\n    let cart = Cart::new(N).add(\"tea\", 2);\n    assert_eq!(cart.total(), N);\n}\n",
+        ),
+        (
+            "go",
+            "package cart\n",
+            "func TestN(t *testing.T) {\n\tif NewCart(N).Total() != N {\n\t\tt.Fatal(\"total\")\n\t}\n}\n",
+        ),
+    ];
+    let write = |functions: usize| {
+        for (n, (extension, head, function)) in languages.iter().cycle().take(20).enumerate() {
+            let folder = place.top.join(if n < 10 { "repo/tests" } else { "repo/src" });
+            let body: String = (0..functions).map(|at| function.replace('N', &format!("{n}{at:02}"))).collect();
+            std::fs::create_dir_all(&folder).unwrap();
+            std::fs::write(folder.join(format!("cart{n}.{extension}")), format!("{head}{body}")).unwrap();
+        }
+    };
+    write(30);
+    place.sh("git add .; git commit -qm code; git shadow verify; git push -q");
+    place.settle();
+    write(40);
+    assert!(place.sh("git diff --shortstat").contains(" 1000 insertions"));
+    compare("`review`, 1,000 lines in 20 files", "`git diff`", 10.0, 41, || {
+        [place.time("git-shadow review", 0), place.time("git diff", 0)]
+    });
+}
+
 fn main() {
     let wanted: Vec<_> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
     let scratch = tempfile::tempdir().unwrap();
     println!("| Case | Time | Against | Time | Ratio | Target |\n|---|---|---|---|---|---|");
-    for (name, group) in [("files", files as fn(&Path)), ("commits", commits), ("receipts", receipts)] {
+    for (name, group) in
+        [("files", files as fn(&Path)), ("commits", commits), ("receipts", receipts), ("review", review)]
+    {
         if wanted.is_empty() || wanted.iter().any(|word| name.contains(word)) {
             group(scratch.path());
         }

@@ -22,3 +22,13 @@ fn format_1_is_read_and_extended() {
     repo.ok("git init -q --bare $W/server; git -C $W/server shadow install --server; git shadow sync $W/server");
     assert_eq!(repo.at("server").receipts().len(), 11);
 }
+
+#[test]
+fn a_loop_in_format_1_stays_proven() {
+    let repo = Shell::new().with("FIXTURE", &format!("{PROJECT}/tests/fixtures/format-1"));
+    repo.ok("git init -q -b other; git fetch -q \"$FIXTURE\"/loop.bundle 'refs/*:refs/*'; git checkout -q main");
+    repo.ok("mkdir .hermes-loop; echo '*' >.hermes-loop/.gitignore; cp \"$FIXTURE\"/LOOP.md .hermes-loop");
+    assert_eq!(repo.run("git shadow loop check --json").json()["proven"], true);
+    repo.write("state", "good enough\n");
+    assert_eq!(repo.run("git shadow loop check --json").json()["proven"], false);
+}

@@ -200,7 +200,9 @@ def test_a_turn_that_ends_in_an_api_error_is_marked_and_so_is_the_next_answer(la
 def test_a_held_answer_comes_back_whole_and_without_its_reasoning(lab):
     rows = "\n".join(f"row {n} of the long table" for n in range(1500))
     done = lab.turn([GOOD_EDIT, say(f"<think>Musing.</think>{rows}"), say("Checks pass.")])
-    assert done.stdout.strip() == f"{rows}\n\nChecks pass."
+    # Hermes opens a box of its own for the reasoning.
+    assert done.stdout.strip().endswith(f"\n{rows}\n\nChecks pass.")
+    assert "<think>" not in done.stdout
 
 
 def test_an_answer_that_comes_with_a_last_todo_call_is_held(lab):
