@@ -122,7 +122,10 @@ pub fn read_file(path: &Path) -> Result<Option<String>> {
                 .hint("move what is old elsewhere"))
         }
         Ok(_) => {
-            std::fs::read_to_string(path).map(Some).cannot("read", path).map_err(|error| error.hint("save it as UTF-8"))
+            let text =
+                std::fs::read_to_string(path).cannot("read", path).map_err(|error| error.hint("save it as UTF-8"))?;
+            // Markdown lets a carriage return alone end a line.
+            Ok(Some(if text.contains('\n') { text } else { text.replace('\r', "\n") }))
         }
     }
 }

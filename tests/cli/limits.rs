@@ -79,3 +79,14 @@ fn a_tree_that_a_few_objects_make_enormous() {
             .says("past the limit of");
     }
 }
+
+#[test]
+fn sync_moves_more_receipts_than_one_push_may_hold() {
+    let Team { dev, bob, .. } = Team::new();
+    let sign = dev.signing(0, time::Duration::ZERO);
+    let trees = (0..20_001).map(|n| format!("{n:040x}").chars().rev().collect::<String>());
+    dev.write("../lines", &trees.map(|tree| format!("{tree} {}\n", sign(&tree))).collect::<String>());
+    notes_commit(&dev, "for line in open('../lines'): note(line[:40], line[41:].encode())");
+    dev.run(&format!("git update-ref {} refs/bulk; git shadow sync", dev.notes_ref())).exits(0).says("published 20001");
+    bob.run("git shadow sync").exits(0).says("fetched 20001");
+}

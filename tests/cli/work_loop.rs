@@ -312,3 +312,10 @@ fn evidence_that_gets_published_holds_no_command_or_label() {
         .omits("sesame")
         .omits(".shadow.toml");
 }
+
+#[test]
+fn a_carriage_return_alone_ends_a_line() {
+    let repo = proven("");
+    repo.write(".hermes-loop/LOOP.md", &repo.read(".hermes-loop/LOOP.md").replace('\n', "\r"));
+    assert_eq!(repo.run("git shadow loop check --json").json()["proven"], true);
+}

@@ -215,15 +215,28 @@ impl Shell {
 
     /// Signs a receipt for HEAD's first check without running it, as any key holder can, and adds it with stock git.
     pub fn sign_by_hand(&self, exit_code: i32, from_now: time::Duration) {
-        let tree = self.ok("git shadow key >/dev/null; git rev-parse HEAD^{tree}");
+        let tree = self.ok("git rev-parse HEAD^{tree}");
+        let line = self.signing(exit_code, from_now)(&tree);
+        self.ok(&format!("git notes --ref {} append -m '{line}' {tree}", self.notes_ref()));
+    }
+
+    /// Makes such a receipt's line for any tree.
+    pub fn signing(&self, exit_code: i32, from_now: time::Duration) -> impl Fn(&str) -> String {
+        self.ok("git shadow key");
         let key = Key::load(Some(&format!("{}/.config/git-shadow/signing.key", self.variables["HOME"]))).unwrap();
-        let check = &Policy::parse(self.ok("git show HEAD:.shadow.toml").as_bytes()).unwrap().checks[0];
+        let policy = Policy::parse(self.ok("git show HEAD:.shadow.toml").as_bytes()).unwrap();
         let time = time::OffsetDateTime::now_utc() + from_now;
-        let run =
-            Run { time, duration_ms: 1, exit_code, platform: std::env::consts::OS.into(), log_digest: String::new() };
-        let payload =
-            Payload::of_run(key.public, TreeId(Id::from_hex(&tree).unwrap()), &check.name, &check.digest, run).unwrap();
-        self.ok(&format!("git notes --ref {} append -m '{}' {tree}", self.notes_ref(), key.sign(&payload).unwrap()));
+        move |tree| {
+            let (check, tree) = (&policy.checks[0], TreeId(Id::from_hex(tree).unwrap()));
+            let run = Run {
+                time,
+                duration_ms: 1,
+                exit_code,
+                platform: std::env::consts::OS.into(),
+                log_digest: String::new(),
+            };
+            key.sign(&Payload::of_run(key.public, tree, &check.name, &check.digest, run).unwrap()).unwrap().to_string()
+        }
     }
 
     #[track_caller]
