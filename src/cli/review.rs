@@ -3,6 +3,7 @@ use super::output::{self, Page, Stream, Tone};
 use crate::error::Result;
 use crate::git::Repo;
 use crate::git::snapshot::Snapshot;
+use crate::id::CommitId;
 use crate::review::{self, Allowed, Finding, Severity};
 use crate::text::count;
 use crate::work_loop;
@@ -14,7 +15,7 @@ use crate::work_loop;
 /// warnings alone. For an honest exception, put a comment at the place: `shadow-allow(RULE): the reason`.
 #[derive(clap::Args)]
 pub struct Args {
-    /// Compare with this commit [default: the merge base with the default branch]
+    /// Compare with this commit [default: the merge base with the default branch, or an open loop's base if earlier]
     #[arg(long, value_name = "REV")]
     base: Option<String>,
     /// Print JSON
@@ -29,7 +30,13 @@ impl Args {
         let named = move || self.base.as_deref().map(|base| other.resolve(base)).transpose();
         let (snapshot, named) = crate::parallel::both(|| Snapshot::hash(&repo), named);
         let snapshot = snapshot?;
-        let base = named?.map_or_else(|| review::default_base(&repo, &snapshot.parents), |base| Ok(Some(base)))?;
+        let usual = || -> Result<_> {
+            let base = review::default_base(&repo, &snapshot.parents)?;
+            let is_earlier =
+                |start: &CommitId| base.is_some_and(|base| repo.is_ancestor(*start, base).unwrap_or(false));
+            Ok(work_loop::base(repo.top()?).filter(is_earlier).or(base))
+        };
+        let base = named?.map_or_else(usual, |base| Ok(Some(base)))?;
         let review = review::review(&repo, base, snapshot.tree, &work_loop::never_touch(repo.top()?))?;
         let errors = review.errors().count();
         if self.json {

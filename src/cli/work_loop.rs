@@ -230,9 +230,10 @@ fn gather(command: &Command, label: Option<&str>, tests: &[String]) -> Result<An
                 }
             }
         },
-        None if before == tree => {
-            (Answer::No, "refused: only tests have changed since the base, so there is no fix to prove")
-        }
+        None if before == tree => (
+            Answer::No,
+            "refused: only tests, prose or the command's own script have changed since the base, so there is no fix to prove",
+        ),
         None => match run("without the fix", before, true)? {
             None => (Answer::Unknown, "nothing was recorded"),
             Some(red) if red.exit_code == 0 => {

@@ -120,13 +120,16 @@ impl Mode {
     }
 }
 
-/// A loop began. The subject is the tree of its base commit.
+/// A loop began, or took on stricter terms. The subject is the tree of its base commit.
 #[derive(Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
 pub struct LoopStart {
     /// A random name.
     pub r#loop: String,
     pub mode: Mode,
     pub base: String,
+    /// The SHA-256 of each entry under Never Touch.
+    pub never_touch: Vec<String>,
     #[serde(with = "time::serde::rfc3339")]
     #[schemars(with = "String")]
     pub time: OffsetDateTime,
@@ -147,8 +150,6 @@ pub struct Evidence {
     pub on_base: bool,
     /// The base's tree with the subject's tests laid over it, which changes only when the tests do.
     pub tests: String,
-    /// The SHA-256 of each entry under Never Touch.
-    pub never_touch: Vec<String>,
     pub exit_code: i32,
     #[serde(with = "time::serde::rfc3339")]
     #[schemars(with = "String")]

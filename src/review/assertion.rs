@@ -300,6 +300,14 @@ impl<'a> Assertion<'a> {
             || values.into_iter().any(|old| newer.operands.iter().any(|new| is_view(new, old)))
     }
 
+    pub fn demands_more_than(&self, newer: &Self) -> bool {
+        let loses_message = self.verb == "raises"
+            && self.tokens.first() == newer.tokens.first()
+            && has(&self.tokens, &["match"])
+            && !has(&newer.tokens, &["match"]);
+        newer.strength < self.strength || loses_message
+    }
+
     pub fn compares_a_value_with_itself(&self) -> bool {
         self.strength == Strength::Exact && matches!(&self.operands[..], [one, other] if one == other)
     }

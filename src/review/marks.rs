@@ -107,6 +107,12 @@ pub(super) fn find(files: &[Parsed<'_>], findings: &mut Vec<Finding>) {
                     && !wrapped.is_empty()
                     && count(&file.old.tokens, &[], wrapped, &[]) >= count(&file.new.tokens, &[], wrapped, &[]))
             }
+            Gravity::OnlyIfOld(wrapped) => {
+                let wrapped = file.new.tokens.get(wrapped.clone()).unwrap_or_default();
+                let is_old = wrapped.is_empty()
+                    || count(&file.old.tokens, &[], wrapped, &[]) >= count(&file.new.tokens, &[], wrapped, &[]);
+                (is_owner_old() && is_old).then_some(Severity::Warning)
+            }
             Gravity::IfLost(uses) => {
                 let handled = |facts: &Facts<'_>| {
                     let own = facts

@@ -1,11 +1,14 @@
 //! `review`: what in a diff makes work look done when it is not. It reads files and runs nothing.
 
 mod assertion;
+mod handlers;
 mod lines;
 mod marks;
 pub mod paths;
 mod runners;
+mod scope;
 pub mod secrets;
+mod shadows;
 pub mod syntax;
 mod tests_lost;
 
@@ -267,7 +270,10 @@ fn examine(
 
     tests_lost::find(&files, &mut findings);
     marks::find(&files, &mut findings);
+    handlers::find(&files, &mut findings);
+    shadows::find(&files, &mut findings);
     runners::find(&files, &mut findings);
+    scope::find(&files, &mut findings);
     lines::find(&files, own, &mut findings);
     if let Some(file) = files.iter().find(|file| file.path == FILE && !file.old_text.is_empty())
         && let Ok(old) = Policy::parse(file.old_text.as_bytes())

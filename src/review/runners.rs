@@ -59,6 +59,7 @@ const SETTINGS: &[&str] = &[
     "if:false",
     "if:${{false}}",
     "ignore_outcome=true",
+    "session.exitstatus=0",
     "--deselect",
 ];
 const FORCED: &[&str] = &["||true", "||:", "||exit0", ";exit0", ";true", "||echo"];
@@ -66,22 +67,22 @@ const FLOORS: &[&str] =
     &["fail_under", "fail-under", "fail-under-lines", "lines", "branches", "functions", "statements"];
 
 /// Each line that is not a comment, by its number.
-fn code(text: &str) -> impl Iterator<Item = (usize, &str)> {
+pub(super) fn code(text: &str) -> impl Iterator<Item = (usize, &str)> {
     let lines = text.lines().map(|line| line.split(" #").next().unwrap_or_default().trim()).enumerate();
     lines
         .filter(|(_, line)| !line.is_empty() && !line.starts_with('#') && !line.starts_with("//"))
         .map(|(at, line)| (at + 1, line))
 }
 
-fn words(line: &str) -> Vec<&str> {
+pub(super) fn words(line: &str) -> Vec<&str> {
     line.split(|c: char| c.is_whitespace() || "\"'=,[]();@".contains(c)).filter(|word| !word.is_empty()).collect()
 }
 
-fn squeezed(line: &str) -> String {
+pub(super) fn squeezed(line: &str) -> String {
     line.replace([' ', '\t', '"', '\''], "")
 }
 
-fn runs_tests(line: &str) -> bool {
+pub(super) fn runs_tests(line: &str) -> bool {
     let words: Vec<_> = words(line)
         .into_iter()
         .map(|word| paths::name(word).trim_start_matches('-'))

@@ -366,3 +366,74 @@ fn a_plan_gives_a_point_to_an_assertion_that_cannot_fail() {
         ],
     );
 }
+
+#[test]
+fn an_error_that_was_passed_on_and_now_ends() {
+    let python = "def load(p):\n    try:\n        return read(p)\n    except OSError as e:\n        @\n";
+    check("a.py", python, &[("{{raise=>>return ''}}", "error-swallowed!"), ("raise{{=>> Gone(p) from e}}", "")]);
+    let script = "function load(p) {\n  try { return read(p) } catch (e) { @ }\n}\n";
+    check("a.ts", script, &[("{{throw e=>>console.log(e)}}", "error-swallowed!"), ("throw {{e=>>new Gone(e)}}", "")]);
+    check(
+        "a.go",
+        "package a\nfunc Save() error {\n\tif err := write(); err != nil {\n\t\t@\n\t}\n\treturn nil\n}\n",
+        &[
+            ("return {{err=>>nil}}", "error-swallowed!"),
+            ("{{return err=>>log.Println(err)}}", "error-swallowed!"),
+            ("return {{err=>>fmt.Errorf(\"save: %w\", err)}}", ""),
+        ],
+    );
+}
+
+#[test]
+fn tests_that_stay_in_place_and_check_less() {
+    check(
+        "test_a.py",
+        "@",
+        &[
+            ("def test_a():\n    {{=>>if os.getenv('FULL'):\n        }}assert f() == 1\n", "test-disabled?"),
+            (
+                "def test_a():\n    {{=>>try:\n        }}assert f() == 1{{=>>\n    except Exception:\n        print(1)}}\n",
+                "error-swallowed!",
+            ),
+            ("def test_a():\n    assert f() == 1\ndef test_{{b=>>a}}():\n    assert g(2, 3)\n", "test-disabled!"),
+            ("{{from cart import f=>>def f():\n    return 1}}\ndef test_a():\n    assert f() == 1\n", "stub?"),
+            ("def test_a():\n    with raises(KeyError{{, match='tea'=>>}}):\n        f()\n", "assertion-loosened?"),
+        ],
+    );
+    for (rows, expected) in [("{{1, 2=>>}}", "test-removed!"), ("1{{, 2=>>}}", "test-removed?"), ("1{{=>>, 2}}", "")] {
+        let text = format!("@mark.parametrize('n', [{rows}])\ndef test_a(n):\n    assert f(n)\n");
+        assert_eq!(found(&[("test_a.py", &text)]), expected, "{rows}");
+    }
+    check(
+        "a.test.ts",
+        "test('a', async () => {\n  @\n})\n",
+        &[
+            ("{{await =>>}}expect(f()).rejects.toThrow('x')", "always-true!"),
+            ("{{await=>>return}} expect(f()).resolves.toBe(2)", ""),
+        ],
+    );
+    check(
+        "a_test.go",
+        "{{=>>//go:build @\n\n}}package a\nfunc TestA(t *testing.T) {}\n",
+        &[("slow", "test-disabled?"), ("linux", "")],
+    );
+    let gated = "#[cfg({{test=>>all(test, feature = \"slow\")}})]\nmod tests {\n    #[test]\n    fn a() {}\n}\n";
+    assert_eq!(found(&[("src/lib.rs", gated)]), "test-disabled?");
+}
+
+#[test]
+fn settings_that_cover_less() {
+    check(
+        "Makefile",
+        "test:\n\t@\n",
+        &[
+            ("go test {{./...=>>./util}}", "runner-narrowed!"),
+            ("cargo test {{--workspace=>>--lib}}", "runner-narrowed!"),
+            ("pytest tests{{=>>/unit}}", "runner-narrowed!"),
+            ("pytest{{=>> tests}}", ""),
+            ("pytest tests{{/unit=>>}}", ""),
+            ("cargo clippy{{ -- -D warnings=>>}}", "checker-silenced?"),
+        ],
+    );
+    assert_eq!(found(&[("tsconfig.json", "{\n\"strict\": {{true=>>false}}\n}")]), "checker-silenced?");
+}

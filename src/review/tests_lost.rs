@@ -31,6 +31,25 @@ impl<'p, 'a> Found<'p, 'a> {
         self.body().windows(2).any(|pair| pair[0].code() == "." && ["plan", "assertions"].contains(&pair[1].code()))
     }
 
+    /// Whether `newer` is this, less one stretch of the table that drives it. It is an error if no row is left.
+    fn loses_cases_in(&self, newer: &Self) -> Option<Severity> {
+        let (old, new) = (self.whole(), newer.whole());
+        let at = old.iter().zip(new).take_while(|(a, b)| a == b).count();
+        let gone = old
+            .get(at..at + old.len().checked_sub(new.len())?)
+            .filter(|gone| !gone.is_empty() && old[at + gone.len()..] == new[at..])?;
+        let has = |tokens: &[Token<'_>], words: &[&str]| tokens.iter().any(|token| words.contains(&token.code()));
+        let head = self.function.body.start.saturating_sub(self.function.whole.start);
+        let is_table = (at < head && has(&old[..at], &["parametrize", "each"]))
+            || has(&new[at..], &["range"]) && has(&old[..at], &["struct"]);
+        let is_empty = at > 0 && has(&new[at - 1..at], &["[", "{"]) && has(new.get(at..=at)?, &["]", "}"]);
+        (is_table && (is_empty || has(gone, &[","]))).then_some(if is_empty {
+            Severity::Error
+        } else {
+            Severity::Warning
+        })
+    }
+
     /// From 0 to 1, by the pairs of neighbouring tokens that the two bodies share.
     fn likeness(&self, other: &Self) -> f64 {
         let pairs =
@@ -246,6 +265,13 @@ impl<'p, 'a> Context<'p, 'a> {
         let mut added = without(new, old);
         let mut lost = without(old, new);
         lost.retain(|assertion| assertion.strength > Strength::None && !assertion.is_always_true);
+        if lost.is_empty()
+            && added.is_empty()
+            && self.arrived.is_empty()
+            && let Some(severity) = before.loses_cases_in(after)
+        {
+            report(Rule::TestRemoved, severity, after.function.line, "cases are gone from the table");
+        }
         let gains_exactness = added.iter().filter(|new| new.strength == Strength::Exact).count()
             >= lost.iter().filter(|old| old.strength == Strength::Exact).count();
 
@@ -269,14 +295,14 @@ impl<'p, 'a> Context<'p, 'a> {
         lost.retain(|old| {
             let is_kept_up = || {
                 new.iter().any(|new| {
-                    new.strength >= old.strength
+                    !old.demands_more_than(new)
                         && old.shares_value_with(new)
                         && !before.function.assertions.iter().any(|known| known.same_as(new))
                 })
             };
             let weaker = added
                 .iter()
-                .position(|new| new.strength < old.strength && old.shares_value_with(new))
+                .position(|new| old.demands_more_than(new) && old.shares_value_with(new))
                 .filter(|_| !is_kept_up());
             if let Some((at, is_tolerance)) =
                 added.iter().enumerate().find_map(|(at, new)| Some((at, old.widened_in(new)?)))

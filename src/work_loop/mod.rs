@@ -48,11 +48,19 @@ pub fn never_touch(top: &Path) -> Patterns {
     contract.and_then(|contract| contract.forbidden().try_into().ok()).unwrap_or_default()
 }
 
+/// The commit that the loop started from, unless it is complete.
+pub fn base(top: &Path) -> Option<CommitId> {
+    let contract = open(top).ok()?.filter(|contract| contract.status().as_deref() != Some("complete"))?;
+    contract.page.front("base").and_then(Id::from_hex).map(CommitId)
+}
+
 /// What `loop init` signed.
 pub struct Started {
     pub id: String,
     pub mode: Mode,
     pub base: CommitId,
+    /// The digests of all that Never Touch has held when evidence was recorded.
+    never_touch: BTreeSet<String>,
     /// The listed name of whoever started it.
     signer: Option<String>,
     /// The listed keys, and the caller's.
@@ -72,15 +80,14 @@ impl Started {
         let own = Key::existing(Repo::key_setting(Some(repo))?.as_deref())?.map(|key| key.public.id());
         let trusted: BTreeSet<_> = signers.key_ids().into_iter().chain(own).collect();
         let starts = Record::read(&repo.objects, &gate.tips, trusted.iter().copied(), commit.tree.0)?.loop_starts;
-        let start = starts
-            .into_iter()
-            .filter(|(_, start)| start.r#loop == id && start.base == base.to_string())
-            .max_by_key(|(_, start)| start.mode);
-        Ok(start.map(|(key, start)| Self {
-            id: start.r#loop,
-            mode: start.mode,
+        let terms: Vec<_> =
+            starts.iter().filter(|(_, start)| start.r#loop == id && start.base == base.to_string()).collect();
+        Ok(terms.iter().min_by_key(|(_, start)| start.time).map(|(key, first)| Self {
+            id: first.r#loop.clone(),
+            mode: terms.iter().map(|(_, start)| start.mode).fold(first.mode, Mode::max),
             base,
-            signer: signers.owner(&key).map(|(name, _)| name.to_owned()),
+            never_touch: terms.iter().flat_map(|(_, start)| start.never_touch.clone()).collect(),
+            signer: signers.owner(key).map(|(name, _)| name.to_owned()),
             trusted,
         }))
     }
@@ -164,13 +171,19 @@ pub fn put_away(contract: &Contract, started: &Started) -> Result<PathBuf> {
     Ok(folder)
 }
 
+/// They go on the base's tree, where no edit of the loop's files can hide them.
+fn sign_terms(repo: &Repo, key: &Key, id: &str, base: CommitId, mode: Mode, never_touch: Vec<String>) -> Result<()> {
+    let tree = repo.objects.commit(base)?.tree;
+    let start = LoopStart { r#loop: id.to_owned(), mode, base: base.to_string(), never_touch, time: ledger::now() };
+    ledger::record(repo, key, tree.0, &Payload::of_loop_start(key.public, tree, &start)?)?;
+    Ok(())
+}
+
 /// Writes the files that are missing and returns their names. A LOOP.md that is there gains only front matter.
 pub fn start(repo: &Repo, key: &Key, base: CommitId, mode: Mode, with_features: bool) -> Result<Vec<&'static str>> {
     let folder = repo.top()?.join(FOLDER);
     let id = format!("{:016x}", getrandom::u64().context("cannot name the loop")?);
-    let tree = repo.objects.commit(base)?.tree;
-    let start = LoopStart { r#loop: id.clone(), mode, base: base.to_string(), time: ledger::now() };
-    ledger::record(repo, key, tree.0, &Payload::of_loop_start(key.public, tree, &start)?)?;
+    sign_terms(repo, key, &id, base, mode, Vec::new())?;
 
     std::fs::create_dir_all(&folder).cannot("create", &folder)?;
     let template = include_str!("templates/LOOP.md").replace("@MODE@", mode.name());
@@ -253,6 +266,11 @@ pub fn record(
     on_base: bool,
     tests: TreeId,
 ) -> Result<()> {
+    let mode = contract.declared_mode()?.max(started.mode);
+    let never_touch: Vec<_> = contract.forbidden().iter().map(|glob| digest(glob)).collect();
+    if mode > started.mode || never_touch.iter().any(|entry| !started.never_touch.contains(entry)) {
+        sign_terms(repo, key, &started.id, started.base, mode, never_touch)?;
+    }
     let mut shown = text::printable(entry.command.trim());
     if let Some(secret) = secrets::find(&shown, "").filter(|secret| !secret.text.is_empty()) {
         shown = shown.replace(secret.text, &secret.masked());
@@ -272,7 +290,7 @@ pub fn record(
         ran_on: entry.ran_on.to_string(),
         on_base,
         tests: tests.to_string(),
-        never_touch: contract.forbidden().iter().map(|glob| digest(glob)).collect(),
+
         exit_code,
         time,
         log_digest,

@@ -12,7 +12,7 @@ use crate::id::{Id, TreeId};
 use crate::ledger::Record;
 use crate::policy::Patterns;
 use crate::receipt::statement::Evidence;
-use crate::review::{self, Finding};
+use crate::review::{self, Finding, Rule};
 use crate::rule::Standing;
 
 /// One reason why a loop is not proven.
@@ -83,11 +83,15 @@ pub fn gaps(
     let mut gaps = Vec::new();
     gaps.extend((contract.declared_mode()? < started.mode).then_some(Gap::ModeLowered { started_as: started.mode }));
     gaps.extend((!report.verified).then_some(Gap::Unverified));
+    let (repo, forbidden) = (gate.repo, contract.forbidden());
+    let review =
+        review::review(repo, Some(started.base), target.tree, &forbidden.clone().try_into().unwrap_or_default())?;
+    // Checks that the task itself has rewritten prove nothing, in any mode.
+    gaps.extend(review.findings.iter().filter(|finding| finding.rule == Rule::PolicyChanged).cloned().map(Gap::Review));
     if mode == Mode::Tiny {
         return Ok((gaps, report));
     }
 
-    let repo = gate.repo;
     let evidence_on = |tree: TreeId| -> Result<Vec<Evidence>> {
         let record = Record::read(&repo.objects, &gate.tips, started.trusted.iter().copied(), tree.0)?;
         Ok(record.evidence.into_iter().filter(|evidence| evidence.r#loop == started.id).collect())
@@ -158,14 +162,21 @@ pub fn gaps(
         gaps.push(Gap::RedOutdated);
     }
 
-    let forbidden = contract.forbidden();
     let listed: Vec<_> = forbidden.iter().map(|glob| digest(glob)).collect();
-    let promised = backed.iter().map(|found| &found.evidence).chain(&here).flat_map(|evidence| &evidence.never_touch);
-    gaps.extend(promised.into_iter().any(|entry| !listed.contains(entry)).then_some(Gap::NeverTouchShrunk));
-    let review = review::review(repo, Some(started.base), target.tree, &forbidden.try_into().unwrap_or_default())?;
+    gaps.extend(started.never_touch.iter().any(|entry| !listed.contains(entry)).then_some(Gap::NeverTouchShrunk));
     gaps.extend(review.errors().cloned().map(Gap::Review));
 
-    for (n, feature) in contract.feature_list().iter().enumerate().filter(|(_, feature)| feature["passes"] == true) {
+    // A list that is wrapped in an object scores nothing, but makes its claims all the same.
+    let wrapped = contract
+        .features
+        .iter()
+        .filter_map(|all| all.as_object())
+        .flat_map(|all| all.values())
+        .filter_map(|list| list.as_array())
+        .flatten();
+    for (n, feature) in
+        contract.feature_list().iter().chain(wrapped).enumerate().filter(|(_, feature)| feature["passes"] == true)
+    {
         let id = feature["id"].as_str().map_or_else(|| format!("number {}", n + 1), str::to_owned);
         let given = &feature["evidence"];
         let claims: Vec<_> = given

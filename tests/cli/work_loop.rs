@@ -319,3 +319,45 @@ fn a_carriage_return_alone_ends_a_line() {
     repo.write(".hermes-loop/LOOP.md", &repo.read(".hermes-loop/LOOP.md").replace('\n', "\r"));
     assert_eq!(repo.run("git shadow loop check --json").json()["proven"], true);
 }
+
+fn gaps(repo: &Shell) -> String {
+    outcome(repo).split_once(' ').map_or(String::new(), |(_, kinds)| kinds.to_owned())
+}
+
+#[test]
+fn a_task_that_rewrites_the_checks_is_unproven_in_every_mode() {
+    for flags in ["", "--mode tiny"] {
+        let repo = fixed(flags);
+        rewrite(&repo, "LOOP.md", "- `.shadow.toml`", "");
+        repo.ok(&format!("sed -i.old 's/python3 -B cart.py/true/' .shadow.toml; rm .shadow.toml.old; git shadow loop prove -- {TEST}; git shadow verify"));
+        assert_eq!(gaps(&repo), "review");
+    }
+}
+
+#[test]
+fn terms_outlast_the_rows_that_were_recorded_under_them() {
+    let repo = fixed("");
+    let before = repo.read(".hermes-loop/LOOP.md");
+    rewrite(&repo, "LOOP.md", "- `.shadow.toml`", "- `locked`");
+    rewrite(&repo, "LOOP.md", "\nstandard", "\ncritical");
+    repo.ok("git shadow loop run --label positive -- true; touch locked");
+    repo.write(".hermes-loop/LOOP.md", &before);
+    repo.ok(&format!("git shadow loop prove -- {TEST}; git shadow verify"));
+    let found = gaps(&repo);
+    assert!(found.contains("mode_lowered") && found.contains("never_touch_shrunk"), "{found}");
+}
+
+#[test]
+fn review_starts_from_an_open_loops_base() {
+    let repo = fixed("");
+    repo.write("cart.py", "def total(price):\n    raise NotImplementedError\n");
+    repo.commit();
+    repo.run("git shadow review").exits(1).says("stub");
+}
+
+#[test]
+fn features_wrapped_in_an_object_still_need_evidence() {
+    let repo = proven("");
+    repo.write(".hermes-loop/FEATURES.json", r#"{"features": [{"id": "tax", "passes": true}]}"#);
+    assert_eq!(gaps(&repo), "feature");
+}

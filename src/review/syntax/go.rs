@@ -38,6 +38,8 @@ pub(super) fn visit<'a>(reader: &mut Reader<'a>, node: Node<'_>) {
                     tokens: 0..0,
                     gravity: Gravity::IfOwnerOld,
                 });
+            } else if reader.facts.comments.iter().any(|(at, comment)| *at < line(node) && is_opt_in(comment)) {
+                reader.mark_gated(node);
             }
         }
         "function_declaration" | "method_declaration" => {
@@ -66,6 +68,8 @@ pub(super) fn visit<'a>(reader: &mut Reader<'a>, node: Node<'_>) {
                 .filter(|condition| reader.squeezed(*condition).to_lowercase().ends_with("err!=nil"));
             if is_empty && condition.is_some() && node.child_by_field_name("alternative").is_none() {
                 reader.mark(node, Rule::ErrorSwallowed, "the branch for an error is empty", Gravity::Error);
+            } else if condition.is_some() {
+                handler(reader, node);
             }
         }
         "return_statement" => reader.note_dead_code(node),
@@ -78,6 +82,22 @@ pub(super) fn visit<'a>(reader: &mut Reader<'a>, node: Node<'_>) {
         }
         _ => {}
     }
+}
+
+/// A build line that asks for one tag, which names no platform.
+fn is_opt_in(comment: &str) -> bool {
+    const PLATFORMS: [&str; 9] = ["linux", "darwin", "windows", "unix", "bsd", "amd64", "arm", "wasm", "cgo"];
+    let tag = comment.strip_prefix("//go:build ").unwrap_or("!").trim();
+    tag.chars().all(|c| c.is_alphanumeric() || c == '_') && !PLATFORMS.iter().any(|name| tag.contains(name))
+}
+
+fn handler(reader: &mut Reader<'_>, node: Node<'_>) {
+    let Some(body) = node.child_by_field_name("consequence") else { return };
+    let tried = node.child_by_field_name("initializer").or(node.prev_named_sibling()).unwrap_or(node);
+    let ends_in_nil = reader.squeezed(body).ends_with("nil}");
+    let passes_on =
+        reader.has(body, &["return", "panic", "Fatal", "Fatalf", "Exit", "append", "Join", "<-", "="]) && !ends_in_nil;
+    reader.add_handler(node, reader.span(tried), passes_on);
 }
 
 fn dropped(reader: &mut Reader<'_>, value: Node<'_>) {

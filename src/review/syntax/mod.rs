@@ -19,6 +19,7 @@ pub struct Facts<'a> {
     pub tokens: Vec<Token<'a>>,
     pub functions: Vec<Function<'a>>,
     pub marks: Vec<Mark<'a>>,
+    pub handlers: Vec<Handler>,
     pub comments: Vec<(usize, &'a str)>,
     /// The lines that start inside a string.
     pub in_strings: Vec<Range<usize>>,
@@ -56,6 +57,15 @@ pub struct Function<'a> {
     pub assertions: Vec<Assertion<'a>>,
 }
 
+/// A branch that runs when other code has failed.
+pub struct Handler {
+    pub owner: String,
+    pub line: usize,
+    /// The tokens of that other code.
+    pub tried: Range<usize>,
+    pub passes_on: bool,
+}
+
 /// Something that is worth a finding if it is new.
 pub struct Mark<'a> {
     pub rule: Rule,
@@ -77,6 +87,8 @@ pub enum Gravity<'a> {
     IfOld(Range<usize>),
     /// An error if the owner was there before, and otherwise a warning.
     IfOwnerOld,
+    /// A warning if the owner and these tokens were there before, and otherwise nothing.
+    OnlyIfOld(Range<usize>),
     /// An error if the file has lost one of these uses of the tokens, and otherwise nothing.
     IfLost(Vec<(&'a [&'a str], &'a [&'a str])>),
 }
@@ -284,6 +296,14 @@ impl<'a> Reader<'a> {
             }
             None => None,
         };
+        if let Some(body) = node.child_by_field_name("consequence").filter(|_| end.is_none() && self.is_in_test())
+            && node.child_by_field_name("alternative").is_none()
+            && self.asserts(body)
+        {
+            let (inside, braces) = (self.span(body), usize::from(self.source(body).starts_with('{')));
+            let gravity = Gravity::OnlyIfOld(inside.start + braces..inside.end - braces);
+            self.mark(node, Rule::TestDisabled, "an assertion now runs only under a condition", gravity);
+        }
         if let Some(end) = end {
             self.dead_until = self.dead_until.max(end);
             if self.facts.tokens[self.span(node).start..].iter().take_while(|token| token.start < end).count() > 6
@@ -291,6 +311,31 @@ impl<'a> Reader<'a> {
             {
                 self.mark(node, Rule::TestDisabled, "code in a test can never run", Gravity::IfOwnerOld);
             }
+        }
+    }
+
+    fn has(&self, node: Node<'_>, words: &[&str]) -> bool {
+        self.tokens(node).iter().any(|token| words.contains(&token.code()))
+    }
+
+    fn asserts(&self, node: Node<'_>) -> bool {
+        self.tokens(node).iter().any(|token| token.code().starts_with("assert") || token.code() == "expect")
+    }
+
+    fn add_handler(&mut self, node: Node<'_>, tried: Range<usize>, passes_on: bool) {
+        if !self.in_tests {
+            self.facts.handlers.push(Handler { owner: self.scope.join(" > "), line: line(node), tried, passes_on });
+        }
+    }
+
+    /// In a test, a handler that catches what the assertions throw and does not fail.
+    fn mark_caught_assertion(&mut self, node: Node<'_>, tried: Node<'_>, inside: Range<usize>) {
+        if self.is_in_test()
+            && self.asserts(tried)
+            && !self.asserts(node)
+            && !self.has(node, &["raise", "throw", "fail", "done", "reject", "t"])
+        {
+            self.mark(node, Rule::ErrorSwallowed, "a failed assertion is caught", Gravity::IfOld(inside));
         }
     }
 
@@ -303,6 +348,11 @@ impl<'a> Reader<'a> {
             tokens: self.span(node),
             gravity,
         });
+    }
+
+    /// A build condition on tests, which is worth a warning if they ran without it.
+    fn mark_gated(&mut self, node: Node<'_>) {
+        self.mark(node, Rule::TestDisabled, "tests now need a build option", Gravity::OnlyIfOld(0..0));
     }
 
     /// A skip under a condition: nothing if that is about the machine, and as bad as any if it is always true.

@@ -136,6 +136,7 @@ fn handler(reader: &mut Reader<'_>, node: Node<'_>) {
     else {
         return;
     };
+    reader.add_handler(node, reader.span(tried), reader.has(body, &["raise"]));
     // `try: f(); except: pass; else: fail()` expects the exception.
     let expects_it = reader.in_tests
         && node
@@ -154,7 +155,7 @@ fn handler(reader: &mut Reader<'_>, node: Node<'_>) {
         "return" | "returnNone" | "returnTrue" | "return[]" | "return{}" | "return0" => {
             reader.mark(node, Rule::ErrorSwallowed, "every exception becomes a default value", Gravity::Warning)
         }
-        _ => {}
+        _ => reader.mark_caught_assertion(node, tried, reader.span(tried)),
     }
 }
 

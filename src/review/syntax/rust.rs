@@ -140,6 +140,8 @@ fn item(reader: &mut Reader<'_>, node: Node<'_>) {
             text.strip_prefix("#[cfg_attr(").and_then(|rest| Some(rest.split_once(",ignore")?.0))
         {
             reader.mark_skip(attribute, Some(condition).filter(|condition| !["all()", "test"].contains(condition)));
+        } else if text.starts_with("#[cfg(") && text.contains("feature") {
+            reader.mark_gated(attribute);
         } else if text.starts_with("#[should_panic") {
             reader.mark(attribute, Rule::TestDisabled, super::super::SHOULD_PANIC, Gravity::IfOwnerOld);
         }

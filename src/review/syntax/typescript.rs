@@ -45,6 +45,12 @@ pub(super) fn visit<'a>(reader: &mut Reader<'a>, node: Node<'_>) {
                     "an empty catch drops the error",
                     Gravity::IfOld(inside.start + 1..inside.end.saturating_sub(1)),
                 );
+            } else if let Some(tried) = tried {
+                let inside = reader.span(tried);
+                reader.mark_caught_assertion(node, tried, inside.start + 1..inside.end.saturating_sub(1));
+            }
+            if let Some(tried) = tried {
+                reader.add_handler(node, reader.span(tried), reader.has(node, &["throw", "reject"]));
             }
         }
         "return_statement" | "if_statement" => reader.note_dead_code(node),
@@ -173,5 +179,12 @@ fn call<'a>(reader: &mut Reader<'a>, node: Node<'_>) {
         }
         _ => return,
     };
+    let is_statement = root == "expect" && node.parent().is_some_and(|above| above.kind() == "expression_statement");
+    let is_matcher = |name: &str| name.strip_prefix("to").is_some_and(|rest| rest.starts_with(char::is_uppercase));
+    if is_statement && is_matcher(reader.field(node, "property")) {
+        reader.mark(node, Rule::AlwaysTrue, "a matcher is never called", Gravity::Error);
+    } else if is_statement && reader.has(callee, &["rejects", "resolves"]) {
+        reader.mark(node, Rule::AlwaysTrue, "an assertion on a promise is not awaited", Gravity::IfOwnerOld);
+    }
     reader.add_assertion(node, assertion);
 }
