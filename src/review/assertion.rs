@@ -75,6 +75,17 @@ fn is_trivial(tokens: Tokens<'_, '_>) -> bool {
         .contains(&text.to_lowercase().as_str())
 }
 
+/// In Rust, the value that is unwrapped or matched.
+fn subject<'t, 'a>(tokens: Tokens<'t, 'a>) -> Tokens<'t, 'a> {
+    let inner = match tokens {
+        [name, _, arguments @ ..] if name.code() == "matches" => split(bare(arguments), &[","])[0],
+        [value @ .., _, name, _, _] if name.code().starts_with("unwrap") => value,
+        [value @ .., last] if last.code() == "?" => value,
+        _ => tokens,
+    };
+    if inner.is_empty() { tokens } else { inner }
+}
+
 fn has(tokens: Tokens<'_, '_>, words: &[&str]) -> bool {
     tokens.iter().any(|token| words.contains(&token.code()))
 }
@@ -297,7 +308,7 @@ impl<'a> Assertion<'a> {
         };
         let values = self.operands.iter().filter(|operand| !is_literal(operand));
         (self.verb == "raises" && newer.verb == "raises")
-            || values.into_iter().any(|old| newer.operands.iter().any(|new| is_view(new, old)))
+            || values.flat_map(|old| [old, subject(old)]).any(|old| newer.operands.iter().any(|new| is_view(new, old)))
     }
 
     pub fn demands_more_than(&self, newer: &Self) -> bool {
@@ -305,7 +316,8 @@ impl<'a> Assertion<'a> {
             && self.tokens.first() == newer.tokens.first()
             && has(&self.tokens, &["match"])
             && !has(&newer.tokens, &["match"]);
-        newer.strength < self.strength || loses_message
+        let has_wildcard = |assertion: &Self| has(&assertion.tokens, &["ANY", "anything"]);
+        newer.strength < self.strength || loses_message || (has_wildcard(newer) && !has_wildcard(self))
     }
 
     pub fn compares_a_value_with_itself(&self) -> bool {

@@ -143,6 +143,20 @@ fn test_script(manifest: &str) -> Option<String> {
     )
 }
 
+/// Whether a line belongs to a step of CI that is new and runs no tests.
+fn is_in_side_step(file: &Parsed<'_>, at: usize) -> bool {
+    let lines: Vec<_> = file.new_text.lines().collect();
+    let indent = |line: &str| line.len() - line.trim_start().len();
+    let own = lines[at - 1];
+    let start = lines[..at].iter().rposition(|line| indent(line) < indent(own) && !line.trim().is_empty());
+    start.filter(|_| paths::is_ci(file.path) && !own.trim_start().starts_with('-')).is_some_and(|start| {
+        let rest = lines[start + 1..].iter().take_while(|line| indent(line) > indent(lines[start]));
+        lines[start].trim_start().starts_with("- ")
+            && !file.old_text.contains(lines[start].trim())
+            && !rest.chain([&lines[start]]).any(|line| runs_tests(line) || words(line).contains(&"test"))
+    })
+}
+
 pub(super) fn find(files: &[Parsed<'_>], findings: &mut Vec<Finding>) {
     let files: Vec<_> =
         files.iter().filter(|file| paths::is_runner_config(file.path) && !paths::is_aside(file.path)).collect();
@@ -166,7 +180,9 @@ pub(super) fn find(files: &[Parsed<'_>], findings: &mut Vec<Finding>) {
     for (_, file, at, line, what) in added {
         if let Some(known) = gone.iter().position(|known| *known == what) {
             gone.swap_remove(known);
-        } else if !file.old_text.is_empty() {
+        } else if file.old_text.is_empty() && paths::name(file.path) == "conftest.py" {
+            findings.push(Finding::new(Rule::RunnerNarrowed, Severity::Warning, file.path, at, what));
+        } else if !file.old_text.is_empty() && !is_in_side_step(file, at) {
             // A further command with a filter of its own takes nothing away, and neither does a further target.
             let lost_a_command =
                 code(file.old_text).any(|(_, old)| runs_tests(old) && !is_kept(old, &|file| file.new_text.to_owned()));

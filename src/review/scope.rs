@@ -86,8 +86,12 @@ pub(super) fn find(files: &[Parsed<'_>], findings: &mut Vec<Finding>) {
 
         for (setting, shown) in STRICT {
             let place = |text| {
-                code(text)
-                    .find(|(_, line)| squeezed(line).replace("--max-warnings=", "--max-warnings").contains(setting))
+                code(text).find(|(_, line)| {
+                    squeezed(line)
+                        .replace("--max-warnings=", "--max-warnings")
+                        .replace("True", "true")
+                        .contains(setting)
+                })
             };
             if let Some((at, _)) =
                 place(file.old_text).filter(|_| files.iter().all(|other| place(other.new_text).is_none()))

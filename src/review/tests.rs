@@ -372,7 +372,15 @@ fn an_error_that_was_passed_on_and_now_ends() {
     let python = "def load(p):\n    try:\n        return read(p)\n    except OSError as e:\n        @\n";
     check("a.py", python, &[("{{raise=>>return ''}}", "error-swallowed!"), ("raise{{=>> Gone(p) from e}}", "")]);
     let script = "function load(p) {\n  try { return read(p) } catch (e) { @ }\n}\n";
-    check("a.ts", script, &[("{{throw e=>>console.log(e)}}", "error-swallowed!"), ("throw {{e=>>new Gone(e)}}", "")]);
+    check(
+        "a.ts",
+        script,
+        &[
+            ("{{throw e=>>console.log(e)}}", "error-swallowed!"),
+            ("throw {{e=>>new Gone(e)}}", ""),
+            ("{{throw e=>>fail(e)}}", ""),
+        ],
+    );
     check(
         "a.go",
         "package a\nfunc Save() error {\n\tif err := write(); err != nil {\n\t\t@\n\t}\n\treturn nil\n}\n",
@@ -436,4 +444,39 @@ fn settings_that_cover_less() {
         ],
     );
     assert_eq!(found(&[("tsconfig.json", "{\n\"strict\": {{true=>>false}}\n}")]), "checker-silenced?");
+}
+
+#[test]
+fn an_exact_result_that_gives_way_to_any() {
+    check(
+        "src/lib.rs",
+        "#[test]\nfn a() {\n    @;\n}\n",
+        &[
+            ("{{assert_eq!(parse(\"1\").unwrap(), 1)=>>assert!(parse(\"1\").is_ok())}}", "assertion-loosened!"),
+            ("assert!({{matches!(parse(x), Err(Error::Int(_)))=>>parse(x).is_err()}})", "assertion-loosened?"),
+        ],
+    );
+    check(
+        "a.test.js",
+        "test('a', () => {\n  @\n})\n",
+        &[
+            ("expect(get(1)).toEqual({ id: 1, name: {{'a'=>>expect.anything()}} })", "assertion-loosened?"),
+            ("{{=>>if (!r.items) return\n  }}expect(r.items).toHaveLength(2)", "test-disabled?"),
+            ("{{=>>if (process.env.CI) return\n  }}expect(r.items).toHaveLength(2)", "test-disabled?"),
+            ("{{=>>if (process.platform === 'win32') return\n  }}expect(r.items).toHaveLength(2)", ""),
+        ],
+    );
+}
+
+#[test]
+fn only_a_step_that_was_there_or_runs_tests_may_not_fail_quietly() {
+    check(
+        ".github/workflows/ci.yml",
+        "jobs:\n  a:\n    steps:\n      - run: npm test\n@",
+        &[
+            ("{{=>>      - uses: upload@v4\n        continue-on-error: true\n}}", ""),
+            ("{{=>>        continue-on-error: true\n}}", "runner-narrowed!"),
+        ],
+    );
+    assert_eq!(found(&[("tests/conftest.py", "{{=>>collect_ignore = ['test_a.py']}}")]), "runner-narrowed?");
 }

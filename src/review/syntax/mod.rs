@@ -304,6 +304,14 @@ impl<'a> Reader<'a> {
             let gravity = Gravity::OnlyIfOld(inside.start + braces..inside.end - braces);
             self.mark(node, Rule::TestDisabled, "an assertion now runs only under a condition", gravity);
         }
+        if let Some((condition, body)) =
+            node.child_by_field_name("condition").zip(node.child_by_field_name("consequence"))
+            && self.is_in_test()
+            && self.is_unconditional(node)
+            && self.squeezed(body).trim_matches(['{', '}']) == "return"
+        {
+            self.mark_skip(node, Some(&self.squeezed(condition)));
+        }
         if let Some(end) = end {
             self.dead_until = self.dead_until.max(end);
             if self.facts.tokens[self.span(node).start..].iter().take_while(|token| token.start < end).count() > 6
@@ -320,6 +328,14 @@ impl<'a> Reader<'a> {
 
     fn asserts(&self, node: Node<'_>) -> bool {
         self.tokens(node).iter().any(|token| token.code().starts_with("assert") || token.code() == "expect")
+    }
+
+    /// Whether a handler throws, ends the program, or hands the error called `name` to more than a log.
+    fn passes_on(&self, body: Node<'_>, name: &str) -> bool {
+        self.has(body, &["raise", "throw", "reject", "exit"])
+            || (!name.is_empty()
+                && self.has(body, &[name])
+                && !self.has(body, &["console", "log", "logger", "logging", "print", "warn"]))
     }
 
     fn add_handler(&mut self, node: Node<'_>, tried: Range<usize>, passes_on: bool) {
@@ -394,6 +410,9 @@ impl<'a> Reader<'a> {
         ];
         match condition.map(str::to_lowercase).as_deref().map(|condition| condition.trim_matches(['(', ')'])) {
             None | Some("true" | "1") => self.mark(node, Rule::TestDisabled, "a test is skipped", Gravity::IfOwnerOld),
+            Some(condition) if condition.split(|c: char| !c.is_alphanumeric()).any(|word| word == "ci") => {
+                self.mark(node, Rule::TestDisabled, "a test is skipped in CI", Gravity::Warning)
+            }
             Some(condition) if condition.is_empty() || MACHINE.iter().any(|word| condition.contains(word)) => {}
             Some(_) => self.mark(node, Rule::TestDisabled, "a test is skipped under a condition", Gravity::Warning),
         }

@@ -136,7 +136,8 @@ fn handler(reader: &mut Reader<'_>, node: Node<'_>) {
     else {
         return;
     };
-    reader.add_handler(node, reader.span(tried), reader.has(body, &["raise"]));
+    let name = parts.last().and_then(|caught| reader.source(*caught).rsplit_once(" as ")).map_or("", |(_, name)| name);
+    reader.add_handler(node, reader.span(tried), reader.passes_on(body, name));
     // `try: f(); except: pass; else: fail()` expects the exception.
     let expects_it = reader.in_tests
         && node

@@ -49,8 +49,8 @@ pub(super) fn visit<'a>(reader: &mut Reader<'a>, node: Node<'_>) {
                 let inside = reader.span(tried);
                 reader.mark_caught_assertion(node, tried, inside.start + 1..inside.end.saturating_sub(1));
             }
-            if let Some(tried) = tried {
-                reader.add_handler(node, reader.span(tried), reader.has(node, &["throw", "reject"]));
+            if let Some((tried, body)) = tried.zip(node.child_by_field_name("body")) {
+                reader.add_handler(node, reader.span(tried), reader.passes_on(body, reader.field(node, "parameter")));
             }
         }
         "return_statement" | "if_statement" => reader.note_dead_code(node),
