@@ -133,7 +133,7 @@ fn lefthook_with_any_layout_of_its_configuration() {
         dev.write(".lefthook/pre-push/record", RECORDER);
         dev.ok(&format!("chmod +x .lefthook/*/*; {order}"));
         gates_and_chains(&dev);
-        dev.ok("git shadow uninstall; ! grep -rq git-shadow .git/hooks .lefthook");
+        dev.ok("git shadow uninstall; ! grep -rq shadow_program .git/hooks .lefthook");
         assert_eq!(dev.read(name), config);
     }
 }
@@ -158,7 +158,7 @@ fn pre_commit_whether_it_comes_before_or_after() {
         dev.write(".git/hooks/pre-push", &format!("#!/bin/sh\n{RECORDER}"));
         dev.ok(&format!("chmod +x .git/hooks/pre-push; git add .; {order}"));
         gates_and_chains(&dev);
-        dev.ok("test -e $W/marked; git shadow uninstall; ! grep -rq git-shadow .git/hooks");
+        dev.ok("test -e $W/marked; git shadow uninstall; ! grep -rq shadow_program .git/hooks");
     }
 }
 
