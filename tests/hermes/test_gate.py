@@ -1,6 +1,7 @@
 """Which turns are held, and how they end."""
 
 import re
+import shutil
 from pathlib import Path
 
 import pytest
@@ -181,7 +182,9 @@ def test_a_program_that_does_not_answer_never_passes_for_verified(lab, program, 
     if program:
         lab.binary.write_text(f"#!/bin/sh\n{program}\n")
         lab.binary.chmod(0o755)
-    lab.env |= {"GIT_SHADOW_DEADLINE": "1", "PATH": lab.env["PATH"].replace("/.cargo/bin", "/elsewhere")}
+    own, *others = lab.env["PATH"].split(":")
+    path = [own, *(folder for folder in others if not shutil.which("git-shadow", path=folder))]
+    lab.env |= {"GIT_SHADOW_DEADLINE": "1", "PATH": ":".join(path)}
     done = lab.turn([GOOD_EDIT, sh("hermes kanban complete t_1"), say(ANSWER)])
     assert re.search(f"{UNVERIFIED}: .*{reason}", done.stdout) and "kanban_block" in lab.model.heard
     if not program:
