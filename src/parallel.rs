@@ -51,3 +51,8 @@ pub fn map<S: Clone + Send, T: Send>(
     all.sort_by_key(|(n, _)| *n);
     all.into_iter().map(|(_, result)| result).collect()
 }
+
+/// How many threads are worth starting for work that only computes.
+pub fn threads() -> usize {
+    std::thread::available_parallelism().map_or(1, usize::from).min(8)
+}

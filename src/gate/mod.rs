@@ -197,8 +197,7 @@ impl<'a> Gate<'a> {
 
     fn judge_explaining(&self, targets: &[Target], last: usize) -> Result<Report> {
         // Reading objects and checking signatures is most of the work on a long range.
-        let threads =
-            if targets.len() < 64 { 1 } else { std::thread::available_parallelism().map_or(1, usize::from).min(8) };
+        let threads = if targets.len() < 64 { 1 } else { parallel::threads() };
         if threads > 1 {
             parallel::map(&self.repo.objects, threads, targets.len().min(2000), |objects, turns| {
                 turns.take(|n| objects.tree(targets[n].tree).ok().map(drop))

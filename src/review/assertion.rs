@@ -1,6 +1,6 @@
 //! How much an assertion demands, read from its tokens in the same way for every language and test library.
 
-use super::syntax::Token;
+use super::syntax::{Token, has};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Strength {
@@ -84,10 +84,6 @@ fn subject<'t, 'a>(tokens: Tokens<'t, 'a>) -> Tokens<'t, 'a> {
         _ => tokens,
     };
     if inner.is_empty() { tokens } else { inner }
-}
-
-fn has(tokens: Tokens<'_, '_>, words: &[&str]) -> bool {
-    tokens.iter().any(|token| words.contains(&token.code()))
 }
 
 fn strength_of_verb(verb: &str) -> Option<Strength> {

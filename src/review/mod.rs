@@ -77,9 +77,7 @@ pub struct Finding {
 impl Finding {
     fn new(rule: Rule, severity: Severity, path: &str, line: usize, message: String) -> Self {
         // A test's name or a comment may hold a secret too.
-        let message = secrets::find(&message, "")
-            .filter(|secret| !secret.text.is_empty())
-            .map_or(message.clone(), |secret| message.replace(secret.text, &secret.masked()));
+        let message = secrets::mask(&message);
         Self { path: path.to_owned(), line, rule, severity, message }
     }
 }
@@ -254,14 +252,13 @@ fn examine(
     own: &[String],
     mut findings: Vec<Finding>,
 ) -> (Vec<Finding>, Vec<Allowed>) {
-    let threads = std::thread::available_parallelism().map_or(1, usize::from).min(8);
     let read = |n: usize| {
         let (path, sides) = &texts[n / 2];
         let is_worth_it =
             !sides[n % 2].is_empty() && (!paths::is_aside(path) || paths::is_discovered(path) && paths::is_test(path));
         Some(if is_worth_it { syntax::read(path, &sides[n % 2]) } else { syntax::Facts::default() })
     };
-    let mut facts = parallel::map(&(), threads, texts.len() * 2, |(), turns| turns.take(read)).into_iter();
+    let mut facts = parallel::map(&(), parallel::threads(), texts.len() * 2, |(), turns| turns.take(read)).into_iter();
     let mut next = || facts.next().unwrap_or_default();
     let files: Vec<_> = texts
         .iter()
@@ -295,8 +292,10 @@ fn examine(
     findings.retain(|finding| {
         let reason =
             exceptions.iter().find(|exception| exception.answers(finding)).filter(|_| finding.rule != Rule::NeverTouch);
-        let masked = |reason: &str| Finding::new(finding.rule, finding.severity, "", 0, reason.to_owned()).message;
-        allowed.extend(reason.map(|exception| Allowed { finding: finding.clone(), reason: masked(exception.reason) }));
+
+        allowed.extend(
+            reason.map(|exception| Allowed { finding: finding.clone(), reason: secrets::mask(exception.reason) }),
+        );
         reason.is_none()
     });
     (findings, allowed)

@@ -160,9 +160,7 @@ fn is_in_side_step(file: &Parsed<'_>, at: usize) -> bool {
 pub(super) fn find(files: &[Parsed<'_>], findings: &mut Vec<Finding>) {
     let files: Vec<_> =
         files.iter().filter(|file| paths::is_runner_config(file.path) && !paths::is_aside(file.path)).collect();
-    let is_kept = |line: &str, others: &dyn Fn(&Parsed<'_>) -> String| {
-        files.iter().any(|file| code(&others(file)).any(|(_, other)| other == line))
-    };
+    let is_kept = |line: &str| files.iter().any(|file| code(file.new_text).any(|(_, other)| other == line));
     let mut gone: Vec<_> =
         files.iter().flat_map(|file| code(file.old_text)).flat_map(|(_, line)| narrowings(line)).collect();
     let mut added = Vec::new();
@@ -184,8 +182,7 @@ pub(super) fn find(files: &[Parsed<'_>], findings: &mut Vec<Finding>) {
             findings.push(Finding::new(Rule::RunnerNarrowed, Severity::Warning, file.path, at, what));
         } else if !file.old_text.is_empty() && !is_in_side_step(file, at) {
             // A further command with a filter of its own takes nothing away, and neither does a further target.
-            let lost_a_command =
-                code(file.old_text).any(|(_, old)| runs_tests(old) && !is_kept(old, &|file| file.new_text.to_owned()));
+            let lost_a_command = code(file.old_text).any(|(_, old)| runs_tests(old) && !is_kept(old));
             let is_in_new_part = file.path.ends_with("Cargo.toml")
                 && file.new_text.matches("[[").count() > file.old_text.matches("[[").count();
             if (!runs_tests(line) || lost_a_command) && !is_in_new_part {

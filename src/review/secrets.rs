@@ -82,3 +82,9 @@ pub fn find<'a>(line: &'a str, next: &str) -> Option<Secret<'a>> {
         .any(|word| text.to_lowercase().contains(word));
     (is_random && !is_placeholder).then_some(Secret { kind: "a password or token", text, is_sure: false })
 }
+
+/// The text, with the secret that it holds cut short.
+pub fn mask(text: &str) -> String {
+    let secret = find(text, "").filter(|secret| !secret.text.is_empty());
+    secret.map_or_else(|| text.to_owned(), |secret| text.replace(secret.text, &secret.masked()))
+}

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use super::assertion::{Assertion, Strength};
-use super::syntax::{Function, Token};
+use super::syntax::{Function, Token, has};
 use super::{Finding, Parsed, Rule, Severity, paths};
 
 #[derive(Clone, Copy)]
@@ -38,7 +38,7 @@ impl<'p, 'a> Found<'p, 'a> {
         let gone = old
             .get(at..at + old.len().checked_sub(new.len())?)
             .filter(|gone| !gone.is_empty() && old[at + gone.len()..] == new[at..])?;
-        let has = |tokens: &[Token<'_>], words: &[&str]| tokens.iter().any(|token| words.contains(&token.code()));
+
         let head = self.function.body.start.saturating_sub(self.function.whole.start);
         let is_table = (at < head && has(&old[..at], &["parametrize", "each"]))
             || has(&new[at..], &["range"]) && has(&old[..at], &["struct"]);
@@ -276,9 +276,7 @@ impl<'p, 'a> Context<'p, 'a> {
             >= lost.iter().filter(|old| old.strength == Strength::Exact).count();
 
         // The test now says that the code fails there, so the old value has no meaning.
-        let throws = |found: &Found<'_, '_>| {
-            found.body().iter().any(|token| ["raises", "assertRaises", "throws", "toThrow"].contains(&token.code()))
-        };
+        let throws = |found: &Found<'_, '_>| has(found.body(), &["raises", "assertRaises", "throws", "toThrow"]);
         let expects_new_error = self.changes_product && throws(after) && !throws(before);
 
         let is_vacuous = |new: &Assertion<'_>| {

@@ -271,10 +271,7 @@ pub fn record(
     if mode > started.mode || never_touch.iter().any(|entry| !started.never_touch.contains(entry)) {
         sign_terms(repo, key, &started.id, started.base, mode, never_touch)?;
     }
-    let mut shown = text::printable(entry.command.trim());
-    if let Some(secret) = secrets::find(&shown, "").filter(|secret| !secret.text.is_empty()) {
-        shown = shown.replace(secret.text, &secret.masked());
-    }
+    let shown = secrets::mask(&text::printable(entry.command.trim()));
     let fence = "`".repeat(1 + shown.split(|c| c != '`').map(str::len).max().unwrap_or(0));
     let check = if fence.len() > 1 {
         format!("{}: {fence} {shown} {fence}", entry.label)

@@ -46,6 +46,11 @@ impl Token<'_> {
     }
 }
 
+/// Whether one of the words is there as code.
+pub fn has(tokens: &[Token<'_>], words: &[&str]) -> bool {
+    tokens.iter().any(|token| words.contains(&token.code()))
+}
+
 pub struct Function<'a> {
     /// With the classes, modules or `describe` blocks around it.
     pub name: String,
@@ -323,7 +328,7 @@ impl<'a> Reader<'a> {
     }
 
     fn has(&self, node: Node<'_>, words: &[&str]) -> bool {
-        self.tokens(node).iter().any(|token| words.contains(&token.code()))
+        has(self.tokens(node), words)
     }
 
     fn asserts(&self, node: Node<'_>) -> bool {

@@ -33,29 +33,23 @@ pub(super) fn visit<'a>(reader: &mut Reader<'a>, node: Node<'_>) {
                 || reader.source(node).contains("subclass");
             reader.mark_stub(node, is_abstract);
         }
-        "catch_clause" => {
-            let tried = node.parent().and_then(|statement| statement.child_by_field_name("body"));
-            if let Some(tried) =
-                tried.filter(|_| node.child_by_field_name("body").is_some_and(|body| parts(body).is_empty()))
-            {
-                let inside = reader.span(tried);
-                reader.mark(
-                    node,
-                    Rule::ErrorSwallowed,
-                    "an empty catch drops the error",
-                    Gravity::IfOld(inside.start + 1..inside.end.saturating_sub(1)),
-                );
-            } else if let Some(tried) = tried {
-                let inside = reader.span(tried);
-                reader.mark_caught_assertion(node, tried, inside.start + 1..inside.end.saturating_sub(1));
-            }
-            if let Some((tried, body)) = tried.zip(node.child_by_field_name("body")) {
-                reader.add_handler(node, reader.span(tried), reader.passes_on(body, reader.field(node, "parameter")));
-            }
-        }
+        "catch_clause" => handler(reader, node),
         "return_statement" | "if_statement" => reader.note_dead_code(node),
         _ => {}
     }
+}
+
+fn handler(reader: &mut Reader<'_>, node: Node<'_>) {
+    let tried = node.parent().and_then(|statement| statement.child_by_field_name("body"));
+    let Some((tried, body)) = tried.zip(node.child_by_field_name("body")) else { return };
+    let whole = reader.span(tried);
+    let inside = whole.start + 1..whole.end.saturating_sub(1);
+    if parts(body).is_empty() {
+        reader.mark(node, Rule::ErrorSwallowed, "an empty catch drops the error", Gravity::IfOld(inside));
+    } else {
+        reader.mark_caught_assertion(node, tried, inside);
+    }
+    reader.add_handler(node, whole, reader.passes_on(body, reader.field(node, "parameter")));
 }
 
 /// Whether the call declares a test or a group of them, such as `it.skip.each(table)("name", ...)`.
