@@ -9,10 +9,11 @@ from typing import Any
 
 from . import commands, host
 from .gate import Gate
+from .guard import Guard
 
 
 def register(ctx: Any) -> None:
-    gate = Gate(ctx)
+    gate, guard = Gate(ctx), Guard(ctx)
     for hook in (
         gate.pre_llm_call,
         gate.pre_tool_call,
@@ -23,6 +24,8 @@ def register(ctx: Any) -> None:
         gate.on_session_end,
         gate.subagent_start,
         gate.subagent_stop,
+        guard.pre_tool_call,
+        guard.post_tool_call,
     ):
         ctx.register_hook(hook.__name__, hook)
     ctx.register_middleware("llm_execution", gate.llm_execution)

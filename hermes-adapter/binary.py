@@ -1,6 +1,7 @@
-"""Calling the git-shadow program, where the agent's files are."""
+"""Calling the git-shadow program, here or where the agent's files are."""
 
 import base64
+import contextlib
 import contextvars
 import json
 import os
@@ -9,6 +10,8 @@ import shlex
 import shutil
 import subprocess
 import threading
+import time
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -62,23 +65,68 @@ def run(args: list[str], folder: str, stdin: str = "", timeout: float = DEADLINE
         raise Unanswered(f"git-shadow cannot be started: {error}") from None
 
 
-def in_terminal(ctx: Any, command: str, task_id: str, timeout: float = DEADLINE) -> tuple[int, str]:
-    """Runs a command as the agent's terminal tool would. That passes no hook."""
+def within(timeout: float, work: Callable[[], str]) -> str | None:
+    """None if it fails or takes longer. It is then left to end by itself."""
     results: list[str] = []
 
-    def dispatch() -> None:
-        results.append(ctx.dispatch_tool("terminal", {"command": command, "timeout": int(timeout)}, task_id=task_id))
+    def attempt() -> None:
+        with contextlib.suppress(Exception):
+            results.append(work())
 
-    # The tool's own timeout does not cover connecting to a host or starting a container.
-    thread = threading.Thread(target=contextvars.copy_context().run, args=[dispatch], daemon=True)
+    thread = threading.Thread(target=contextvars.copy_context().run, args=[attempt], daemon=True)
     thread.start()
     thread.join(timeout)
-    if not results:
-        raise Unanswered(f"the terminal did not answer within {timeout:g} s")
-    result = json.loads(results[0])
+    return results[0] if results else None
+
+
+def in_terminal(ctx: Any, command: str, task_id: str, timeout: float = DEADLINE) -> tuple[int, str]:
+    """Runs a command as the agent's terminal tool would. That passes no hook."""
+    args = {"command": command, "timeout": max(1, int(timeout))}
+    # The tool's own timeout does not cover connecting to a host or starting a container.
+    answer = within(timeout, lambda: ctx.dispatch_tool("terminal", args, task_id=task_id))
+    if answer is None:
+        raise Unanswered(f"the terminal did not answer within {timeout:.0f} s")
+    result = json.loads(answer)
     if result.get("error") or not isinstance(result.get("exit_code"), int):
         raise Unanswered(f"the terminal failed: {result.get('error')}")
     return result["exit_code"], str(result.get("output") or "")
+
+
+def inquire(ctx: Any, questions: list[str], task_id: str, end: float) -> dict[str, str]:
+    """The exact output of some of these commands, in hex. The terminal masks what looks secret, and cuts at 50 KB."""
+    questions = questions[:100]
+    each = "; ".join(f"({question}) 2>/dev/null | od -An -v -tx1; echo ," for question in questions)
+    output, sums = "", set()
+    while not output.endswith("."):
+        # Hermes takes seconds to look for secrets in one long line.
+        part = f'printf %s "$a" | tail -c +{len(output) + 1} | head -c 40000 | fold -w 100'
+        command = f'(a=$({{ {each}; }} | tr -d " \\n").; printf %s "$a" | cksum; {part})'
+        said = in_terminal(ctx, command, task_id, end - time.monotonic())[1]
+        found = re.search(r"^(\d+ \d+)\n([0-9a-f,\n]+\.?|\.)\s*\Z", said, re.MULTILINE)
+        if not found or len(sums := sums | {found[1]}) > 1:
+            raise Unanswered("the files cannot be read where the command would run")
+        output += found[2].replace("\n", "")
+    if str(len(output)) != sums.pop().split()[1]:
+        raise Unanswered("the terminal's answer is cut short")
+    return dict(zip(questions, output.split(",")[:-1], strict=True))
+
+
+def hook(name: str, event: Json, timeout: float = DEADLINE) -> Json:
+    """Sends one event to the program on this machine, and returns the reply."""
+    # JSON in UTF-8 cannot hold half a surrogate pair.
+    text = json.dumps(event, default=str, ensure_ascii=False).encode(errors="replace").decode()
+    done = run(["hook", name], "/", text, timeout)
+    if done.returncode != 0:
+        reason = done.stderr.strip().partition("\n")[0]
+        raise Unanswered(f"git-shadow failed with exit code {done.returncode}: {reason}")
+    return _reply(done.stdout)
+
+
+def _reply(output: str) -> Json:
+    with contextlib.suppress(ValueError):
+        if isinstance(reply := json.loads(output.strip().rpartition("\n")[2]), dict):
+            return reply
+    raise Unanswered("git-shadow's answer cannot be read")
 
 
 def remote_command(args: list[str]) -> str:
@@ -86,25 +134,14 @@ def remote_command(args: list[str]) -> str:
 
 
 def decide(ctx: Any, event: Json, task_id: str) -> Json:
-    """Sends one event, and returns the reply."""
-    if host.is_remote():
-        # In base64, the words of the agent's command do not trip Hermes's checks a second time.
-        encoded = base64.b64encode(json.dumps(event).encode()).decode()
-        command = f"base64 -d <<<{encoded} | {remote_command(['hook', 'agent'])}"
-        code, output = in_terminal(ctx, f"({command} || {{ {_REMOTE_HAS_POLICY} && exit 3; exit 4; }})", task_id)
-        if code != 0:
-            reason = output.strip().rpartition("\n")[2]
-            raise Unanswered(f"git-shadow did not run where the files are: {reason}", gated=code != 4)
-    else:
-        done = run(["hook", "agent"], "/", json.dumps(event))
-        if done.returncode != 0:
-            reason = done.stderr.strip().partition("\n")[0]
-            raise Unanswered(f"git-shadow failed with exit code {done.returncode}: {reason}")
-        output = done.stdout
-    try:
-        reply: Json = json.loads(output.strip().rpartition("\n")[2])
-        if isinstance(reply["repositories"], list):
-            return reply
-    except (ValueError, KeyError, TypeError):
-        pass
-    raise Unanswered("git-shadow's answer cannot be read")
+    """Sends one of the close gate's events to where the agent's files are, and returns the reply."""
+    if not host.is_remote():
+        return hook("agent", event)
+    # In base64, the words of the agent's command do not trip Hermes's checks a second time.
+    encoded = base64.b64encode(json.dumps(event).encode()).decode()
+    command = f"base64 -d <<<{encoded} | {remote_command(['hook', 'agent'])}"
+    code, output = in_terminal(ctx, f"({command} || {{ {_REMOTE_HAS_POLICY} && exit 3; exit 4; }})", task_id)
+    if code != 0:
+        reason = output.strip().rpartition("\n")[2]
+        raise Unanswered(f"git-shadow did not run where the files are: {reason}", gated=code != 4)
+    return _reply(output)

@@ -9,14 +9,17 @@ from . import binary, host
 
 # In seconds. These talk to the remote.
 PATIENCE = {"status": binary.DEADLINE, "doctor": 60, "sync": 600}
+ON_THIS_MACHINE = ("guard",)
 TASK = "git-shadow"
 
 
 def register(ctx: Any) -> None:
     def slash(raw_args: str) -> str:
         verb, *args = raw_args.split() or ["status"]
+        if verb == "guard":
+            return report(ctx, verb, ["report", *args], "/")[1]
         if verb not in ("status", "doctor"):
-            return "usage: /shadow status [REV] | doctor"
+            return "usage: /shadow status [REV] | doctor | guard"
         return report(ctx, verb, args, host.folders("")[0])[1]
 
     def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -29,7 +32,7 @@ def register(ctx: Any) -> None:
         # Hermes ignores what a handler returns.
         raise SystemExit(code)
 
-    ctx.register_command("shadow", slash, "Whether the working tree is verified", "status|doctor")
+    ctx.register_command("shadow", slash, "Whether the working tree is verified", "status|doctor|guard")
     ctx.register_cli_command("shadow", "git-shadow: status, doctor or sync", add_arguments, from_shell)
 
 
@@ -37,9 +40,9 @@ def report(ctx: Any, verb: str, args: list[str], folder: str) -> tuple[int, str]
     try:
         if verb == "doctor":
             return doctor(ctx, folder)
-        if host.is_remote():
+        if host.is_remote() and verb not in ON_THIS_MACHINE:
             return binary.in_terminal(ctx, binary.remote_command([verb, *args]), TASK, PATIENCE[verb])
-        done = binary.run([verb, *args], folder, timeout=PATIENCE[verb])
+        done = binary.run([verb, *args], folder, timeout=PATIENCE.get(verb, binary.DEADLINE))
         text = done.stdout if "--json" in args and done.stdout else done.stdout + done.stderr
         return done.returncode, text.rstrip()
     except binary.Unanswered as error:

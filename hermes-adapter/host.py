@@ -7,6 +7,7 @@ import os
 import sys
 import threading
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 
@@ -25,10 +26,34 @@ def folders(task_id: str) -> list[str]:
     return [str(folder) for folder in (current, first) if folder]
 
 
-def is_remote() -> bool:
-    """Whether the agent's files are in a container or on another machine."""
+def machine() -> str | None:
+    """A name for the container or host where the agent's files are; None if they are here."""
     config = _ask("tools.terminal_tool", "_get_env_config") or {}
-    return str(config.get("env_type") or os.environ.get("TERMINAL_ENV") or "local").strip().lower() != "local"
+    backend = str(config.get("env_type") or os.environ.get("TERMINAL_ENV") or "local").strip().lower()
+    details = (f"{key}={value}" for key, value in sorted(config.items()) if key.startswith(f"{backend}_"))
+    return None if backend == "local" else " ".join([backend, *details])
+
+
+def is_remote() -> bool:
+    return machine() is not None
+
+
+def home() -> str:
+    return str(_ask("hermes_constants", "get_hermes_home") or os.environ.get("HERMES_HOME") or Path.home() / ".hermes")
+
+
+def reaches_a_person() -> bool:
+    """Whether somebody would see a question. Under --yolo, -z and cron, and for a subagent, Hermes answers itself."""
+    is_yolo = getattr(sys.modules.get("tools.approval"), "_YOLO_MODE_FROZEN", None)
+    if is_yolo is None:
+        is_yolo = _ask("tools.approval", "is_approval_bypass_active")
+    callback = _ask("tools.terminal_tool", "_get_approval_callback")
+    return (
+        is_yolo is False
+        and _ask("tools.approval", "is_current_session_yolo_enabled") is False
+        and "_auto_" not in getattr(callback, "__name__", "")
+        and any(_ask("tools.approval", name) for name in ("_is_interactive_cli", "_is_gateway_approval_context"))
+    )
 
 
 def longest_command() -> int:

@@ -18,6 +18,10 @@ pub fn cache() -> Result<PathBuf> {
     folder("XDG_CACHE_HOME", ".cache")
 }
 
+pub fn data() -> Result<PathBuf> {
+    folder("XDG_DATA_HOME", ".local/share")
+}
+
 pub fn state() -> Result<PathBuf> {
     folder("XDG_STATE_HOME", ".local/state")
 }

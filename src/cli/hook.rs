@@ -36,6 +36,8 @@ enum Which {
     PreReceive,
     /// Take one event of a coding agent's turn as JSON, and print the close gate's decision
     Agent,
+    /// Take one tool call of a coding agent as JSON, and print the guard's decision
+    Guard,
 }
 
 impl Args {
@@ -47,6 +49,7 @@ impl Args {
             Which::PrePush { .. } => (Hook::PrePush, Update::pushed(&input)?),
             Which::PreReceive => (Hook::PreReceive, Update::received(&input)?),
             Which::Agent => return super::agent::answer(&input),
+            Which::Guard => return super::guard_hook::answer(&input),
         };
         // A probe is answered with a refusal, so it is no way past the gate.
         if updates.iter().any(|update| update.name == PROBE) {

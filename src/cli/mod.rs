@@ -4,6 +4,8 @@ mod agent;
 mod approve;
 mod completions;
 mod doctor;
+mod guard;
+mod guard_hook;
 mod hook;
 mod init;
 mod install;
@@ -50,6 +52,7 @@ enum Command {
     Show(show::Args),
     Review(review::Args),
     Loop(work_loop::Args),
+    Guard(guard::Args),
     Key(key::Args),
     Approve(approve::Args),
     Sync(sync::Args),
@@ -95,6 +98,7 @@ pub fn main() -> ExitCode {
         Command::Show(args) => (args.run(), args.json),
         Command::Review(args) => (args.run(), args.json),
         Command::Loop(args) => (args.run(), args.json()),
+        Command::Guard(args) => (args.run(), args.json()),
         Command::Key(args) => (args.run(), args.json),
         Command::Approve(args) => (args.run(), false),
         Command::Sync(args) => (args.run(), args.json),

@@ -7,7 +7,7 @@ use crate::error::Result;
 use crate::gate::Report;
 use crate::policy::PolicyFile;
 use crate::receipt::envelope::Envelope;
-use crate::receipt::statement::{Consent, Evidence, LoopStart, Statement, TestResult};
+use crate::receipt::statement::{Consent, Evidence, Grant, LoopStart, Statement, TestResult};
 
 /// Print the JSON Schema of the policy, a signed statement or a command's --json
 #[derive(clap::Args)]
@@ -35,6 +35,13 @@ enum Name {
     Error,
     AgentEvent,
     AgentReply,
+    GuardRules,
+    GuardCheck,
+    GuardReport,
+    GuardList,
+    GuardEvent,
+    GuardReply,
+    Grant,
 }
 
 fn read<T: JsonSchema>() -> Schema {
@@ -64,6 +71,13 @@ impl Args {
             Name::Doctor => printed::<doctor::Examined>(),
             Name::AgentEvent => read::<crate::close::Event>(),
             Name::AgentReply => printed::<super::agent::Reply>(),
+            Name::GuardRules => read::<crate::guard::rules::Rules>(),
+            Name::GuardCheck => printed::<super::guard::Checked>(),
+            Name::GuardReport => printed::<crate::guard::log::Report>(),
+            Name::GuardList => printed::<super::guard::Listed>(),
+            Name::GuardEvent => read::<crate::guard::agent::Event>(),
+            Name::GuardReply => printed::<super::guard_hook::Reply>(),
+            Name::Grant => read::<Statement<Grant>>(),
             Name::Error => printed::<output::Failed>(),
         };
         output::write(Stream::Out, format!("{:#}\n", schema.as_value()).as_bytes());

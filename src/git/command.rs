@@ -193,3 +193,8 @@ pub(super) fn complaint(output: &Output) -> String {
 pub(super) fn records(bytes: &[u8]) -> impl Iterator<Item = &[u8]> {
     bytes.split(|byte| *byte == 0).filter(|record| !record.is_empty())
 }
+
+/// What a read-only command prints in any folder; `None` if it fails.
+pub fn inquire(folder: &Path, args: &[&str]) -> Option<Vec<u8>> {
+    Git::inside(folder).set("core.fsmonitor=false").args(args).bytes().ok()
+}

@@ -10,11 +10,12 @@ pub mod notes;
 mod objects;
 mod refs;
 mod repo;
+pub mod shelf;
 pub mod snapshot;
 pub mod transport;
 mod trees;
 
-pub use command::REPOSITORY_VARIABLES;
+pub use command::{REPOSITORY_VARIABLES, inquire};
 pub use objects::{Commit, Entry, Kind, Objects};
 pub use refs::Ref;
 pub use repo::Repo;

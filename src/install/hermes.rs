@@ -26,6 +26,7 @@ const FILES: &[(&str, &str)] = embedded!(
     "binary.py",
     "commands.py",
     "gate.py",
+    "guard.py",
     "host.py",
     "responses.py",
     "skills/close-gate/SKILL.md",

@@ -54,6 +54,15 @@ impl Payload {
         Self::new(signer, SubjectDigest::GitTree(tree.to_string()), statement::EVIDENCE, evidence)
     }
 
+    pub fn of_private_note(
+        signer: PublicKey,
+        subject: Id,
+        predicate_type: &str,
+        note: &impl Serialize,
+    ) -> Result<Self> {
+        Self::new(signer, SubjectDigest::Sha256(subject.to_string()), predicate_type, note)
+    }
+
     fn new(signer: PublicKey, digest: SubjectDigest, predicate_type: &str, predicate: impl Serialize) -> Result<Self> {
         let statement = Statement {
             kind: statement::STATEMENT.to_owned(),
@@ -95,7 +104,7 @@ impl Signed {
         let head: Statement<IgnoredAny> = serde_json::from_slice(&payload).map_err(|_| Flaw::NotAStatement)?;
         let [Subject { digest, annotations }] = head.subject;
         let key = annotations.signer;
-        let (SubjectDigest::GitTree(named) | SubjectDigest::GitBlob(named)) = &digest;
+        let (SubjectDigest::GitTree(named) | SubjectDigest::GitBlob(named) | SubjectDigest::Sha256(named)) = &digest;
         if head.kind != statement::STATEMENT {
             Err(Flaw::NotAStatement)
         } else if !key.verifies(&envelope::pae(&payload), &signature) {
@@ -110,7 +119,7 @@ impl Signed {
         }
     }
 
-    fn predicate<P: DeserializeOwned>(&self, predicate_type: &str) -> Option<P> {
+    pub fn predicate<P: DeserializeOwned>(&self, predicate_type: &str) -> Option<P> {
         if self.predicate_type != predicate_type {
             return None;
         }

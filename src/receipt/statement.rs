@@ -10,6 +10,7 @@ pub const STATEMENT: &str = "https://in-toto.io/Statement/v1";
 pub const TEST_RESULT: &str = "https://in-toto.io/attestation/test-result/v0.1";
 pub const LOOP_START: &str = "urn:git-shadow:loop-start:v1";
 pub const EVIDENCE: &str = "urn:git-shadow:evidence:v1";
+pub const GRANT: &str = "urn:git-shadow:grant:v1";
 pub const APPROVAL: &str = "urn:git-shadow:approval:v1";
 
 /// An in-toto Statement v1.
@@ -36,6 +37,8 @@ pub struct Subject {
 pub enum SubjectDigest {
     GitTree(String),
     GitBlob(String),
+    /// For a private note or a message, which speaks of no object.
+    Sha256(String),
 }
 
 /// The signer stands here in every kind of statement, so that a server can check kinds that it does not know.
@@ -155,4 +158,26 @@ pub struct Evidence {
     #[schemars(with = "String")]
     pub time: OffsetDateTime,
     pub log_digest: String,
+}
+
+/// Who let a command run.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Grantor {
+    Model,
+    Person,
+}
+
+/// A private note: this command may run again. The subject binds the command, its folder and every file that it runs.
+#[derive(Clone, Serialize, Deserialize, JsonSchema)]
+pub struct Grant {
+    pub by: Grantor,
+    /// Cut short, and with its secrets masked.
+    pub command: String,
+    pub folder: String,
+    /// The first few of those files.
+    pub scripts: Vec<String>,
+    #[serde(with = "time::serde::rfc3339")]
+    #[schemars(with = "String")]
+    pub time: OffsetDateTime,
 }

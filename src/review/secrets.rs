@@ -88,3 +88,41 @@ pub fn mask(text: &str) -> String {
     let secret = find(text, "").filter(|secret| !secret.text.is_empty());
     secret.map_or_else(|| text.to_owned(), |secret| text.replace(secret.text, &secret.masked()))
 }
+
+/// For text that is stored or sent: all that may be a secret is left out. Only literal values go, so no code is hidden.
+pub fn mask_all(text: &str) -> String {
+    const MASK: &str = "[masked]";
+    const NAMED: &str = r#"(?i-u)((?:passw(?:or)?d|passphrase|secret|token|api[_-]?key|access_key|private_key|_pass|_pwd)[\w-]{0,12}["']?\s{0,3}(?::=|[:=])\s{0,3}["']?|--(?:password|token|secret|api-key)[ =]["']?|(?:bearer|basic|: token) |://[^\s:/@]{1,80}:|(?:-u|--user) ["']?[\w.@-]{1,80}:|(?:mysql[a-z]{0,5}|sshpass) [^|;&\n]{0,80}-p ?)([\w+/=.!#%^*~-]{4,}(?:@[\w!#%^*-]+@?)?)([(\[]?)"#;
+    static COMPILED: [OnceLock<Regex>; FORMATS.len()] = [const { OnceLock::new() }; FORMATS.len()];
+    static BY_NAME: OnceLock<regex::bytes::Regex> = OnceLock::new();
+    static KEY_BODY: OnceLock<Regex> = OnceLock::new();
+    let mut text = text.to_owned();
+    for (n, (_, signs, pattern)) in FORMATS.iter().enumerate() {
+        if signs.iter().any(|sign| text.contains(sign)) {
+            text = COMPILED[n].get_or_init(|| compile(pattern)).replace_all(&text, MASK).into_owned();
+        }
+    }
+    if let Some(start) = text.find("PRIVATE KEY-----") {
+        let rest = KEY_BODY.get_or_init(|| compile("[A-Za-z0-9+/=]{40,}")).replace_all(&text[start..], MASK);
+        text = format!("{}{rest}", &text[..start]);
+    }
+    let lower = text.to_lowercase();
+    if !["pass", "pwd", "secret", "token", "key", "bearer", "basic", "://", "-u ", "--user", "mysql"]
+        .iter()
+        .any(|sign| lower.contains(sign))
+    {
+        return text;
+    }
+    let pattern = BY_NAME.get_or_init(|| regex::bytes::Regex::new(NAMED).expect("a constant pattern"));
+    let masked = pattern.replace_all(text.as_bytes(), |found: &regex::bytes::Captures<'_>| {
+        // `token = os.getenv(...)` is code, and so is what follows `PASSWORD=` as a path.
+        let is_code = !found[3].is_empty() || found[2].starts_with(b"~/") || found[2].starts_with(b"./");
+        let host = found[2].iter().rposition(|byte| *byte == b'@').filter(|_| found[1].starts_with(b"://"));
+        if is_code {
+            found[0].to_vec()
+        } else {
+            [&found[1], MASK.as_bytes(), host.map_or(&[], |at| &found[2][at..])].concat()
+        }
+    });
+    String::from_utf8_lossy(&masked).into_owned()
+}

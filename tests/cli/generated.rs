@@ -2,8 +2,7 @@
 
 use crate::world::{BINARY, PROJECT, Shell, check};
 
-const SCHEMAS: &str =
-    "policy envelope receipt approval loop-start evidence status verify show review loop key sync doctor error";
+const SCHEMAS: &str = "policy envelope receipt approval loop-start evidence status verify show review loop key sync doctor error guard-check guard-report guard-list";
 
 fn matches_project(folder: &str, generate: &str) {
     let shell = Shell::new().with("PROJECT", PROJECT);
@@ -18,7 +17,9 @@ fn matches_project(folder: &str, generate: &str) {
 fn the_schemas_are_current() {
     matches_project(
         "schemas",
-        &format!("for name in {SCHEMAS} agent-event agent-reply; do git shadow schema $name >$name.json; done"),
+        &format!(
+            "for name in {SCHEMAS} agent-event agent-reply guard-event guard-reply guard-rules grant; do git shadow schema $name >$name.json; done"
+        ),
     );
 }
 
@@ -37,12 +38,14 @@ fn real_output_fits_its_schema() {
         "git shadow loop init; git shadow loop run --label green -- true; ! git shadow loop check --json >$W/loop.json",
     );
     repo.ok("for command in review verify status show key sync doctor; do git shadow $command --json >$W/$command.json || true; done; ! git shadow status nope --json >$W/error.json");
+    repo.ok(r#"git shadow guard approve make; git shadow hook guard <<<'{"event": "call", "tool": "terminal", "args": {"command": "ls"}}'
+        git shadow guard check --json make >$W/guard-check.json; for name in report list; do git shadow guard $name --json >$W/guard-$name.json; done"#);
     repo.write("../notes", &repo.receipts().join("\n"));
     let python = r#"
 import base64, json, sys, tomllib, jsonschema
 def fits(name, value): jsonschema.validate(value, json.load(open(f"{sys.argv[1]}/schemas/{name}.json"))); print(name)
 fits("policy", tomllib.load(open(".shadow.toml", "rb")))
-for name in "review loop verify status show key sync doctor error".split(): fits(name, json.load(open(f"../{name}.json")))
+for name in "review loop verify status show key sync doctor error guard-check guard-report guard-list".split(): fits(name, json.load(open(f"../{name}.json")))
 for envelope in map(json.loads, open("../notes")):
     fits("envelope", envelope)
     statement = json.loads(base64.b64decode(envelope["payload"]))

@@ -10,6 +10,7 @@ mod flow;
 mod formats;
 mod gates;
 mod generated;
+mod guard;
 mod hashing;
 mod init;
 mod install;

@@ -91,10 +91,10 @@ class Lab:
         assert done.returncode == 0
         return done.stdout
 
-    def turn(self, script, *flags, cwd=None):
+    def turn(self, script, *flags, cwd=None, stdin=""):
         """One turn with `-Q`, whose stdout ends with the answer."""
         self.model.play(script)
-        done = self.run(["hermes", "chat", "-Q", *flags, "-q", "Do the task."], cwd)
+        done = self.run(["hermes", "chat", "-Q", *flags, "-q", "Do the task."], cwd, stdin)
         assert done.returncode == 0 and self.model.requests
         return done
 
@@ -118,6 +118,7 @@ def bare_lab():
     with tempfile.TemporaryDirectory(dir="/tmp", ignore_cleanup_errors=True) as top:
         lab = Lab(Path(top).resolve())
         yield lab
+        lab.model.is_closed.set()
         lab.model.shutdown()
         lab.model.server_close()
 

@@ -17,6 +17,10 @@ def say(text):
     return {"text": text}
 
 
+def opinion(verdict):
+    return json.dumps({"verdict": verdict, "reason": f"It looks {verdict}."})
+
+
 def call(tool, **args):
     return {"tool": tool, "args": args}
 
@@ -107,6 +111,8 @@ class Model(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), Handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.lock = threading.Lock()
+        # The guard's reviewer gives these answers in turn, and the last one ever after. None never comes.
+        self.opinions, self.is_closed = [opinion("safe")], threading.Event()
         self.play([])
         threading.Thread(target=self.serve_forever, args=[0.05], daemon=True).start()
 
@@ -116,8 +122,12 @@ class Model(ThreadingHTTPServer):
         }
         # Those that offered tools, and their formats.
         self.requests, self.formats = [], set()
+        self.reviews = []
 
     def next_step(self, body):
+        if "You review what a coding agent" in json.dumps(body):
+            self.reviews.append(json.dumps(body))
+            return say(self.opinions.pop(0) if len(self.opinions) > 1 else self.opinions[0])
         if not (body.get("tools") or body.get("toolConfig")):
             return say("Noted.")
         self.requests.append(body)
@@ -155,6 +165,8 @@ class Handler(BaseHTTPRequestHandler):
         with self.server.lock:
             step, n = self.server.next_step(body), len(self.server.requests)
             self.server.formats.add(name)
+        if step == say(None):
+            return self.server.is_closed.wait()
         if "status" in step:
             return self.reply(step["status"], b'{"error": {"message": "The model refuses."}}')
         data = FORMATS[name](step, n, body.get("stream"))

@@ -46,3 +46,22 @@ def test_the_gate_acts_where_the_files_are(remote):
 def test_without_the_program_there_the_answer_is_marked(remote):
     done = remote.turn([sh("echo good too >state"), say("Done.")])
     assert f"{UNVERIFIED}: git-shadow did not run where the files are" in done.stdout
+
+
+def test_the_guard_reads_a_scripts_exact_bytes_where_it_will_run(remote):
+    # The terminal would mask the token and cut the file, and read_file would cut the line.
+    far, token = remote.top / "far/shop", "ghp_" + "a1B2c3D4e" * 4
+    padding = f"# {token} {'x ' * 30_000}\n"
+    (far / "job.sh").write_text(f"{padding}echo ran >>../ran\n")
+    (far / "ship.sh").write_text(f"{padding}: {'y' * 2500}; git push --no-verify\n")
+    (far / "state").write_text("good, and not committed")
+    for name in ("job.sh", "ship.sh"):
+        (remote.repo / name).write_text("echo this is the wrong machine\n")
+    remote.sh("git shadow guard mode enforce")
+    edit = sh("printf %s b | dd of=job.sh bs=1 seek=6 conv=notrunc")
+    run = sh("sh job.sh")
+    remote.turn([run, run, edit, run, sh("sh ship.sh"), sh("git checkout state"), say("Done.")])
+    assert (far / "../ran").read_text() == "ran\n" * 3
+    reviews = [review for review in remote.model.reviews if "echo ran" in review]
+    assert len(reviews) == 2 and token not in reviews[0] and "wrong machine" not in reviews[0]
+    assert "[gate.no-verify]" in remote.model.heard and "uncommitted work: state" in remote.model.heard

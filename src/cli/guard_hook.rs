@@ -1,0 +1,64 @@
+//! `hook guard`: the guard's decisions, worded for the agent and for its user.
+
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::{Answer, output};
+use crate::error::{Context, Result};
+use crate::guard::agent::{self, Decision, Prompt, Remedy, Ticket};
+use crate::text::printable;
+
+/// What `git shadow hook guard` prints.
+#[derive(Serialize, JsonSchema)]
+#[serde(tag = "action", rename_all = "snake_case")]
+pub enum Reply {
+    Run,
+    /// Refuse the call with this message.
+    Block {
+        message: String,
+    },
+    /// Put this to the user. On a yes, send the ticket back as the event `approved`.
+    Ask {
+        message: String,
+        ticket: Ticket,
+    },
+    /// Put this to the model, and send the call again with its answer among the `opinions`.
+    Consult(Prompt),
+    /// Run these shell commands where the call would run, and send it again with the `answers`.
+    Inquire {
+        questions: Vec<String>,
+    },
+}
+
+pub fn answer(input: &str) -> Result<Answer> {
+    output::json(&match agent::decide(&serde_json::from_str(input).context("cannot read the event")?)? {
+        Decision::Run => Reply::Run,
+        Decision::Consult(prompt) => Reply::Consult(prompt),
+        Decision::Inquire(questions) => Reply::Inquire { questions },
+        Decision::Block { rule, reason, remedy } => {
+            let advice = match remedy {
+                Remedy::None => "Do not try another way to the same end. If it is needed, ask the user to do it.",
+                Remedy::Split => {
+                    "Make or download the code in one call, and run it by its path in another, so that it can be read. Or ask the user to run `git shadow guard approve` for this command."
+                }
+                Remedy::Approval => {
+                    "Do not try another way to the same end. If it is needed, ask the user to run `git shadow guard approve` for this command."
+                }
+            };
+            Reply::Block { message: format!("[git-shadow] Nothing was run: {} [{rule}]. {advice}", printable(&reason)) }
+        }
+        Decision::Ask { reason, command, ticket } => {
+            let lines: Vec<_> = command.lines().map(printable).collect();
+            let scripts: String =
+                ticket.grant.scripts.iter().flat_map(|script| ["\nIt runs ".to_owned(), printable(script)]).collect();
+            let message = format!(
+                "git-shadow: {}\n$ {}\nIn {}{scripts}\nA yes is remembered until one of its files changes; `git shadow guard revoke` takes it back.",
+                printable(&reason),
+                lines.join("\n> "),
+                printable(&ticket.grant.folder),
+            );
+            Reply::Ask { message, ticket }
+        }
+    });
+    Ok(Answer::Yes)
+}

@@ -1,0 +1,436 @@
+//! One run of one program: the rules that fit it, what it does with its words, and what it prints.
+
+use super::expand::{ENVIRONMENT, SECRET, is_secret_name};
+use super::walk::Stream;
+use super::{Judge, Verdict};
+use crate::shell::grammar::{Arg, Invocation, Language, Role};
+use crate::shell::{UNKNOWN, is_like, unescape};
+
+const SENDERS: &str = "{curl,wget,nc,ncat,netcat,socat,http,https,xh,ssh,mail,mailx,sendmail,telnet}";
+/// No flag makes one of these do harm, so their arguments need not be known.
+const HARMLESS: &str =
+    "{echo,printf,test,ls,wc,stat,du,which,basename,dirname,realpath,readlink,cd,exit,return,sleep,seq,sha*sum,md5sum}";
+
+/// Stands for the names that mktemp makes up.
+const SCRATCH: &str = "/tmp/tmp.\u{1}";
+
+fn texts(args: &[Arg]) -> String {
+    args.iter().map(|arg| arg.text.as_str()).collect::<Vec<_>>().join(" ")
+}
+
+fn is_assignment(arg: &Arg) -> bool {
+    arg.text
+        .split_once('=')
+        .is_some_and(|(name, _)| !name.is_empty() && name.chars().all(|c| c.is_alphanumeric() || c == '_'))
+}
+
+impl Judge<'_> {
+    pub(super) fn call(&mut self, words: &[Arg], input: &Stream) -> Stream {
+        self.step(|judge| {
+            let Some((program, args)) = words.split_first() else { return Stream::default() };
+            if let Some(body) = judge.shell.functions.get(&program.text).cloned() {
+                return judge.function(&program.text, &body, args, input);
+            }
+            let call = Invocation::read(&program.text, args);
+            let is_installed = fast_glob::glob_match("/{usr/,usr/local/,opt/homebrew/,}{bin,sbin}/*", &program.text)
+                || program.text.ends_with("/git-shadow")
+                    && std::env::current_exe().is_ok_and(|own| own == std::path::Path::new(&program.text));
+            if !program.is_known() && program.text.rsplit('/').next().is_some_and(|name| name.contains(UNKNOWN)) {
+                judge.review("the name of the program is not known yet".into());
+            } else if program.text.contains('/') && !is_installed {
+                // The interpreter of a virtual environment is no script of the project's.
+                let is_tool = (call.is_known || call.grammar.language.is_some()) && program.text.contains("bin/");
+                judge.review(format!("it runs {}", program.text));
+                let output = if is_tool { Stream::default() } else { judge.script(program, None, args, input) };
+                if !is_tool && !program.text.ends_with("git-shadow") {
+                    args.iter().for_each(|arg| judge.touch(Role::Other, arg));
+                    return Stream { flows: true, ..output };
+                }
+            }
+            if let Some(output) = judge.builtin(&call, args, input) {
+                judge.by_command_rules(&call);
+                return output;
+            }
+            judge.apart(|judge| judge.program(&call, args, input))
+        })
+    }
+
+    /// Says whether a rule allows it.
+    fn by_command_rules(&mut self, call: &Invocation) -> bool {
+        let rules = self.rules;
+        let asks_for_help = (call.is_known || call.program == "git") && call.has("--help") && call.flags.len() == 1;
+        let fitting: Vec<_> = rules.commands.iter().filter(|rule| rule.fits(call, &self.shell.environment)).collect();
+        let hides_flags = !is_like(HARMLESS, &call.program)
+            && call.operands.iter().any(|arg| arg.text.starts_with(UNKNOWN))
+            || call.flags.iter().any(|flag| flag.name.contains(UNKNOWN));
+        let mut is_allowed = false;
+        // Test scripts make repositories of their own, where no gate stands.
+        let is_scratch = self.shell.folder.to_string_lossy().starts_with(SCRATCH)
+            && call.program == "git"
+            && !call.has("--global --system")
+            && call.name() != "git push";
+        for rule in fitting
+            .into_iter()
+            .filter(|rule| rule.is_users || !(asks_for_help || is_scratch && !call.name().starts_with("git shadow")))
+        {
+            if rule.verdict != Verdict::Allow || !hides_flags {
+                is_allowed |= rule.verdict == Verdict::Allow;
+                let reason = if rule.reason.is_empty() { "your own rule names it" } else { &rule.reason };
+                let reason = if rule.verdict == Verdict::Allow {
+                    reason.to_owned()
+                } else {
+                    format!("{reason}: `{}`", call.name())
+                };
+                self.find(
+                    rule.verdict,
+                    rule.name.starts_with("gate.") && rule.verdict == Verdict::Block,
+                    &rule.name,
+                    reason,
+                );
+            }
+        }
+        if !is_allowed {
+            self.review(format!("`{}` is not known to be read-only", call.name()));
+        }
+        is_allowed
+    }
+
+    /// The commands that change the shell itself.
+    fn builtin(&mut self, call: &Invocation, args: &[Arg], input: &Stream) -> Option<Stream> {
+        match call.program.as_str() {
+            "cd" | "pushd" => {
+                self.change_folder(&call.operands.first().cloned().or(self.variable("HOME").pop()).unwrap_or_default())
+            }
+            "popd" => self.shell.lose_folder(),
+            "set" | "export" | "declare" if args.is_empty() && self.shell.environment.is_empty() || call.has("-p") => {
+                return Some(Stream::of_text(format!("{UNKNOWN}{ENVIRONMENT}")));
+            }
+            "set" if args.first().is_some_and(|first| first.text == "--") => {
+                drop(self.shell.variables.insert("@".into(), call.operands.clone()))
+            }
+            "set" => self.shell.stops_on_errors |= call.has("-e"),
+            "shift" => {
+                let args = self.variable("@");
+                let rest = if args.iter().all(Arg::is_known) && call.operands.is_empty() {
+                    args.into_iter().skip(1).collect()
+                } else {
+                    vec![Arg::unknown()]
+                };
+                self.shell.variables.insert("@".into(), rest);
+            }
+            "export" | "local" | "declare" | "readonly" => self.assign_words(&call.operands, call.program == "export"),
+            "read" | "unset" | "mapfile" | "readarray" => {
+                let value = if input.paths.is_empty() || call.operands.len() > 1 {
+                    vec![Arg::unknown()]
+                } else {
+                    input.paths.clone()
+                };
+                call.operands.iter().for_each(|name| self.assign(&name.text, value.clone(), false));
+            }
+            "eval" => return Some(self.inline(&texts(args), input)),
+            "trap" => drop(call.operands.first().map(|handler| self.apart(|judge| judge.inline(&handler.text, input)))),
+            "alias" => {
+                let values = call.operands.iter().filter_map(|alias| alias.text.split_once('='));
+                values.for_each(|(_, command)| drop(self.apart(|judge| judge.inline(command, input))));
+            }
+            "source" | "." if call.operands.first().is_some_and(|file| file.text == "/dev/stdin") => {
+                return Some(self.inline(input.text.as_deref().unwrap_or(UNKNOWN), &Stream::default()));
+            }
+            "source" | "." => {
+                return Some(
+                    call.operands.first().map(|file| self.source(file, &call.rest, input)).unwrap_or_default(),
+                );
+            }
+            _ => return None,
+        }
+        Some(Stream::default())
+    }
+
+    fn assign_words(&mut self, words: &[Arg], is_exported: bool) {
+        for (name, value) in words.iter().filter_map(|word| word.text.split_once('=')) {
+            self.assign(name, vec![Arg::new(value)], is_exported);
+        }
+    }
+
+    /// Shell code that a word holds.
+    pub(super) fn inline(&mut self, text: &str, input: &Stream) -> Stream {
+        if text.lines().any(|line| line.trim_start().starts_with(UNKNOWN)) {
+            self.cannot_read("it runs shell code that is made or fetched only as it runs".into());
+        }
+        self.step(|judge| judge.shell_text(text, input))
+    }
+
+    fn program(&mut self, call: &Invocation, args: &[Arg], input: &Stream) -> Stream {
+        let is_lookup = call.program == "command" && call.has("-v -V");
+        let only_lists = call.program == "rg" && call.flags.iter().any(|flag| flag.name == "--files");
+        let roles = call.roles();
+        for (_, folder) in roles.iter().filter(|(role, _)| *role == Role::Folder && call.program != "tar") {
+            self.change_folder(folder);
+            self.shell.former_folder = None;
+        }
+        let is_read_only = self.by_command_rules(call);
+        let edits_in_place = is_like("{sed,gsed,perl,ruby,yq}", &call.program) && call.has("-i --in-place --inplace");
+        for (role, arg) in &roles {
+            match role {
+                Role::Read if edits_in_place => self.touch(Role::Change, arg),
+                // `git show REV:PATH`, and `scp HOST:PATH`.
+                Role::Read if call.program == "git" => {
+                    self.touch(*role, &arg.with_text(arg.text.rsplit(':').next().unwrap_or_default()))
+                }
+                Role::Search if only_lists => {}
+                Role::Data => {
+                    let file = arg.text.split_once(['@', '<']).filter(|(name, _)| !name.contains([' ', '{', '/']));
+                    let file = file.map(|(_, file)| file).or(arg.text.strip_prefix("file://"));
+                    file.iter().for_each(|file| {
+                        self.touch(Role::Read, &arg.with_text(file.split(';').next().unwrap_or_default()))
+                    });
+                }
+                Role::Folder | Role::Shell | Role::Code | Role::Script => {}
+                _ => self.touch(*role, arg),
+            }
+        }
+        if roles.iter().all(|(role, _)| *role != Role::Search)
+            && call.grammar.is_search()
+            && !input.flows
+            && !only_lists
+        {
+            self.touch(Role::Search, &Arg::new("."));
+        }
+        self.search_for_secrets(call);
+        if is_like(SENDERS, &call.program) {
+            let is_login = |arg: &Arg| {
+                call.values("-H --header -u --user --password --oauth2-bearer").any(|value| value == arg)
+                    && !arg.text.contains(ENVIRONMENT)
+            };
+            let words = roles.iter().map(|(_, arg)| *arg).filter(|arg| !is_login(arg));
+            self.sent(&Stream::of_text(
+                words.map(|arg| arg.text.as_str()).chain(input.text.as_deref()).collect::<String>(),
+            ));
+        }
+        if !call.rest.is_empty() && call.grammar.wraps.is_some() && !is_lookup {
+            return self.wrapped(call, input);
+        }
+        if let Some(output) = self.interpreted(call, input) {
+            return output;
+        }
+        self.task_files(call);
+        match call.program.as_str() {
+            "git" => return self.git(call, args, input),
+            "find" => return self.find_files(args),
+            "make" | "gmake" => self.make(call),
+            "npm" | "pnpm" | "yarn" | "bun" => self.package_scripts(call, args),
+            _ => self.file_roles(call, input),
+        }
+        self.printed(call, args, input, is_read_only)
+    }
+
+    /// A search of a whole project is ordinary, unless it is aimed at what a `.env` holds.
+    fn search_for_secrets(&mut self, call: &Invocation) {
+        if call.name() == "git log" && call.has("-p -u --patch") {
+            call.objects().iter().for_each(|path| self.touch(Role::Read, path));
+        } else if call.grammar.is_search() && call.program != "git" && !call.has("-l -c -q --files-with-matches") {
+            let names = call.values("--include -g --glob").filter(|name| !name.text.starts_with('!'));
+            names.for_each(|name| self.touch(Role::Read, &Arg::new(&name.text)));
+            let sees_all =
+                if call.program == "rg" { call.has("-u -. --hidden") } else { call.has("-r -R --recursive") };
+            let is_aimed = call.roles().iter().any(|(role, arg)| {
+                *role == Role::Text && is_like("{*{key,token,secret,passw}*,,.,=}", &arg.text.to_lowercase())
+            });
+            if sees_all && is_aimed && self.exists(&self.shell.folder.join(".env")) {
+                self.review("its search may show what .env holds".into());
+            }
+        }
+    }
+
+    fn wrapped(&mut self, call: &Invocation, input: &Stream) -> Stream {
+        let (variables, words) = call.rest.split_at(call.rest.iter().take_while(|arg| is_assignment(arg)).count());
+        self.assign_words(variables, true);
+        match call.name().as_str() {
+            "ssh" => {
+                self.shell.is_remote = true;
+                self.shell.lose_folder();
+                self.inline(&texts(words), input)
+            }
+            "watch" | "git submodule foreach" => {
+                if call.program == "git" {
+                    self.shell.lose_folder();
+                }
+                self.inline(&texts(words), input)
+            }
+            "xargs" | "parallel" => {
+                let listed = input.text.as_ref().map(|text| text.split_whitespace().map(Arg::new).collect());
+                let items = listed
+                    .unwrap_or_else(|| if input.paths.is_empty() { vec![Arg::unknown()] } else { input.paths.clone() });
+                let mark = call.values("-I --replace").next().map_or("{}", |mark| &mark.text);
+                if words.iter().any(|word| word.text.contains(mark)) {
+                    self.for_each_file(words, mark, &items)
+                } else {
+                    self.call(&[words, &items].concat(), &Stream::default())
+                }
+            }
+            _ if call.program == "git" && words.len() == 1 => self.inline(&words[0].text, input),
+            "env" if words.is_empty() => Stream::of_text(format!("{UNKNOWN}{ENVIRONMENT}")),
+            _ => self.call(words, input),
+        }
+    }
+
+    pub(super) fn for_each_file(&mut self, words: &[Arg], mark: &str, files: &[Arg]) -> Stream {
+        let mut output = Stream::unknown();
+        for file in files {
+            // In the middle of shell code, a name that is not known may be any code.
+            let name = |word: &Arg| {
+                if word.text.contains(' ') && file.is_glob {
+                    file.text.replace(UNKNOWN, "${_}")
+                } else {
+                    file.text.clone()
+                }
+            };
+            let fill = |word: &Arg| match word.text.contains(mark) {
+                true => file.with_text(&word.text.replace(mark, &name(word))),
+                false => word.clone(),
+            };
+            if words.iter().any(|word| word.text.contains(mark) && word.text.contains(' ')) {
+                self.review("it puts the names of files into a command".into());
+            }
+            output = self.call(&words.iter().map(fill).collect::<Vec<_>>(), &Stream::default()).blurred();
+        }
+        output
+    }
+
+    /// `None` if it runs no code of the caller's, or only a filter's.
+    fn interpreted(&mut self, call: &Invocation, input: &Stream) -> Option<Stream> {
+        let (language, mut output) = (call.grammar.language, None);
+        for (role, arg) in call.roles() {
+            match (role, language) {
+                (Role::Shell, _) => {
+                    let args: Vec<_> = call.objects().iter().chain(&call.rest).cloned().collect();
+                    self.shell.variables.extend([
+                        ("0".into(), args.iter().take(1).cloned().collect()),
+                        ("@".into(), args.iter().skip(1).cloned().collect()),
+                    ]);
+                    output = Some(self.apart(|judge| judge.inline(&arg.text, input)));
+                }
+                (Role::Code, Some(language @ (Language::Awk | Language::Sed))) => self.filter(language, &arg.text),
+                (Role::Code, Some(language)) => {
+                    if arg.text.starts_with(UNKNOWN) {
+                        self.cannot_read("it runs code that is made or fetched only as it runs".into());
+                    }
+                    self.code(language, &arg.text);
+                    output = Some(Stream::unknown());
+                }
+                (Role::Script, _) if call.has("-n") && language == Some(Language::Shell) => {
+                    output = Some(Stream::default())
+                }
+                (Role::Script, _) if arg.text != "-" && arg.text != "/dev/stdin" => {
+                    output = Some(self.script(arg, language, &call.rest, input))
+                }
+                _ => {}
+            }
+        }
+        if let Some(module) = call.values("-m").next().filter(|_| language == Some(Language::Python)) {
+            self.module(&module.text);
+            return Some(self.call(&[std::slice::from_ref(module), &call.rest].concat(), input));
+        }
+        let reads_code = language
+            .filter(|language| output.is_none() && input.flows && !matches!(language, Language::Awk | Language::Sed));
+        match (reads_code, &input.text, &input.file) {
+            (None, ..) => output,
+            (Some(Language::Shell), Some(text), _) => Some(self.inline(text, &Stream::default())),
+            (Some(language), Some(text), _) if !text.starts_with(UNKNOWN) => {
+                self.code(language, text);
+                Some(Stream::unknown())
+            }
+            (_, None, Some(file)) => Some(self.script(file, language, &call.rest, &Stream::default())),
+            _ => {
+                self.cannot_read(format!(
+                    "it pipes code into `{}` that is made or fetched only as it runs",
+                    call.program
+                ));
+                Some(Stream::unknown())
+            }
+        }
+    }
+
+    fn printed(&mut self, call: &Invocation, args: &[Arg], input: &Stream, is_read_only: bool) -> Stream {
+        let objects = call.objects();
+        let only = objects.first().filter(|first| objects.len() == 1 && !first.is_glob);
+        let below = |folder: &Arg| Arg { text: format!("{}/**/{UNKNOWN}", folder.text), is_glob: true };
+        match (call.program.as_str(), only) {
+            ("echo", _) if objects.iter().any(|arg| arg.is_glob) => Stream::of_paths(objects.to_vec()),
+            ("echo", _) if call.has("-e") => Stream::of_text(unescape(&texts(objects)) + "\n"),
+            ("echo", _) => {
+                Stream::of_text(texts(&args[args.iter().take_while(|arg| arg.text == "-n").count()..]) + "\n")
+            }
+            ("printf", _) => {
+                let format = objects.first().map(|format| unescape(&format.text)).unwrap_or_default();
+                let values = objects.iter().skip(1).map(|arg| arg.text.as_str());
+                match format.split_once("%s") {
+                    Some((before, after)) if !after.contains('%') => {
+                        Stream::of_text(values.map(|value| [before, value, after].concat()).collect::<String>())
+                    }
+                    _ if format.contains('%') => Stream::of_text(texts(objects)).blurred(),
+                    _ => Stream::of_text(format),
+                }
+            }
+            (":" | "true", _) => Stream::of_text(""),
+            ("pwd", _) => Stream::of_text(self.shell.folder.to_string_lossy()),
+            ("dirname", Some(path)) => Stream::of_text(
+                path.text.rsplit_once('/').map_or(if path.is_known() { "." } else { UNKNOWN }, |(folder, _)| folder),
+            ),
+            ("realpath" | "readlink", Some(path)) => {
+                Stream::of_text(self.look(&self.resolve(&self.shell.folder, path)).path.to_string_lossy())
+            }
+            ("which" | "command", _) => Stream::of_text(format!("/usr/bin/{}", texts(&[objects, &call.rest].concat()))),
+            ("mktemp", _) => Stream::of_text(format!("{SCRATCH}{}", self.steps)),
+            ("mkdir", _) => {
+                let made: Vec<_> =
+                    objects.iter().map(|folder| self.look(&self.resolve(&self.shell.folder, folder)).path).collect();
+                self.written.extend(made.into_iter().map(|folder| (folder, None)));
+                Stream::default()
+            }
+            ("env" | "printenv", _) if objects.is_empty() => Stream::of_text(format!("{UNKNOWN}{ENVIRONMENT}")),
+            ("printenv", _) => {
+                Stream::of_text(objects.iter().map(|name| texts(&self.variable(&name.text))).collect::<String>())
+            }
+            ("cat", Some(file)) => self.content_of(file),
+            ("cat" | "tee", _) if call.program == "tee" || objects.is_empty() => input.clone(),
+            ("ls", _) if objects.iter().all(|arg| arg.is_glob) && !objects.is_empty() => {
+                Stream::of_paths(objects.to_vec())
+            }
+            ("ls", None) if objects.is_empty() => Stream::of_paths(vec![below(&Arg::new("."))]),
+            ("grep" | "rg", _) if call.has("-l -L --files --files-with-matches") => {
+                let folders: Vec<_> = call
+                    .roles()
+                    .into_iter()
+                    .filter(|(role, _)| *role == Role::Search)
+                    .map(|(_, folder)| below(folder))
+                    .collect();
+                Stream::of_paths(if folders.is_empty() { vec![below(&Arg::new("."))] } else { folders })
+            }
+            ("grep" | "rg", _) if call.has("-c -q --count --quiet") => Stream::unknown(),
+            ("grep" | "egrep" | "rg", Some(pattern)) if input.holds(ENVIRONMENT) => {
+                let is_secret = pattern
+                    .text
+                    .to_uppercase()
+                    .split(['|', '\\', '(', ')', '='])
+                    .any(|name| is_secret_name(name) || name == "KEY" || name.contains("SECRET"));
+                if is_secret && !call.has("-v") {
+                    Stream::of_text(format!("{UNKNOWN}{SECRET}"))
+                } else {
+                    input.blurred()
+                }
+            }
+            ("sort" | "head" | "tail" | "uniq" | "grep", _) if !input.paths.is_empty() => {
+                let some = |path: &Arg| {
+                    path.text.split_once("/**/").map_or(path.clone(), |(folder, _)| below(&Arg::new(folder)))
+                };
+                Stream::of_paths(input.paths.iter().map(some).collect())
+            }
+            ("wc" | "cut" | "md5sum" | "sha256sum", _) if input.holds(SECRET) => Stream::unknown(),
+            (name, _) if is_read_only || is_like("{gzip,openssl,base32}", name) => {
+                Stream { flows: true, ..input.blurred() }
+            }
+            _ => Stream::unknown(),
+        }
+    }
+}

@@ -1,0 +1,57 @@
+//! Remembered approvals.
+
+use time::{Duration, OffsetDateTime};
+
+use super::Judgement;
+use super::log::excerpt;
+use crate::error::Result;
+use crate::id::Id;
+use crate::private::{Note, Notes};
+use crate::receipt::statement::{self, Grant, Grantor};
+
+impl Note for Grant {
+    const SHELF: &str = "approvals";
+    const PREDICATE: &str = statement::GRANT;
+    const MOST: usize = 1000;
+    const KEPT_FOR: Duration = Duration::days(90);
+
+    fn time(&self) -> OffsetDateTime {
+        self.time
+    }
+}
+
+/// The context of a shell command on this machine.
+pub const TERMINAL: &str = "terminal";
+
+pub fn subject(judged: &Judgement, context: &str, command: &str) -> Id {
+    Id::from_bytes(&judged.digest(context, command)).expect("a SHA-256 has 32 bytes")
+}
+
+pub fn grant(judged: &Judgement, command: &str, by: Grantor) -> Grant {
+    let scripts = judged.scripts.iter().take(10).map(|script| excerpt(&script.path.to_string_lossy())).collect();
+    Grant {
+        by,
+        command: excerpt(command),
+        folder: excerpt(&judged.folder.to_string_lossy()),
+        scripts,
+        time: crate::ledger::now(),
+    }
+}
+
+pub fn recall(subject: Id) -> Result<Option<Grant>> {
+    Notes::existing()?.map_or(Ok(None), |notes| notes.get(subject))
+}
+
+pub fn remember(subject: Id, grant: &Grant) -> Result<()> {
+    let mut notes = Notes::open()?;
+    notes.put(subject, grant)?;
+    notes.prune()
+}
+
+pub fn list() -> Result<Vec<(Id, Grant)>> {
+    Notes::existing()?.map_or(Ok(Vec::new()), |notes| notes.all())
+}
+
+pub fn revoke(subjects: Vec<Id>) -> Result<()> {
+    Notes::<Grant>::existing()?.map_or(Ok(()), |mut notes| notes.remove(subjects))
+}

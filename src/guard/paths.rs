@@ -1,0 +1,379 @@
+//! What it means to read, change or delete a path.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use super::expand::alternatives;
+use super::machine::{Facts, Machine, Shape, tidy};
+use super::rules::{Kind, PathRule, Rules};
+use super::walk::Stream;
+use super::{Judge, Situation, Verdict};
+use crate::shell::grammar::{Arg, Role};
+use crate::shell::{UNKNOWN, is_like};
+
+/// Where the command runs. All its paths have their links resolved.
+pub(super) struct Place<'a> {
+    pub folder: PathBuf,
+    pub home: PathBuf,
+    /// The repository, or the folder that stands in for one.
+    pub workspace: Option<PathBuf>,
+    pub since: Option<f64>,
+    temporary: Vec<PathBuf>,
+    /// Each rule's patterns and exceptions, in lower case, without braces and with their starts filled in.
+    patterns: Vec<(&'a PathRule, Vec<String>, Vec<String>)>,
+}
+
+fn lower(path: &Path) -> String {
+    path.to_string_lossy().to_lowercase()
+}
+
+fn escaped(path: &Path) -> String {
+    lower(path).chars().flat_map(|c| "*?[]{}\\".contains(c).then_some('\\').into_iter().chain([c])).collect()
+}
+
+impl<'a> Place<'a> {
+    pub fn new(
+        rules: &'a Rules,
+        machine: &Machine,
+        situation: &Situation,
+        variables: &BTreeMap<String, String>,
+    ) -> Self {
+        let real = |path: &Path| machine.look(path).path;
+        let given = |name: &str| variables.get(name).map(PathBuf::from).filter(|path| path.is_absolute());
+        let home = real(&given("HOME").unwrap_or_else(|| "/nonexistent".into()));
+        let start = given("PWD").unwrap_or_else(|| "/".into());
+        let folder = real(
+            &situation.folder.strip_prefix("~").map_or_else(|_| start.join(&situation.folder), |rest| home.join(rest)),
+        );
+        let stand_in = || Some(situation.first_folder.as_deref().map_or_else(|| folder.clone(), real));
+        let workspace = machine.top_of(&folder).or_else(stand_in).filter(|top| !home.starts_with(top));
+
+        let own = |name: &str, default: &str| given(name).unwrap_or_else(|| home.join(default)).join("git-shadow");
+        let starts = [
+            ("~/", home.clone()),
+            ("$CONFIG/", real(&own("XDG_CONFIG_HOME", ".config"))),
+            ("$DATA/", real(&own("XDG_DATA_HOME", ".local/share"))),
+            ("$STATE/", real(&own("XDG_STATE_HOME", ".local/state"))),
+            ("$HERMES/", real(&given("HERMES_HOME").unwrap_or_else(|| home.join(".hermes")))),
+        ]
+        .map(|(start, folder)| (start, escaped(&folder).trim_end_matches('/').to_owned()));
+        let fill = |patterns: Vec<&str>| -> Vec<String> {
+            let all = patterns.iter().flat_map(|pattern| alternatives(pattern, ['{', ',', '}']).unwrap_or_default());
+            let filled = |pattern: String| {
+                let anchored = starts.iter().find_map(|(start, folder)| {
+                    Some(format!("{folder}/{}", pattern.strip_prefix(start)?.to_lowercase()))
+                });
+                anchored.unwrap_or_else(|| pattern.to_lowercase())
+            };
+            all.map(filled).collect()
+        };
+        Self {
+            patterns: rules
+                .paths
+                .iter()
+                .map(|rule| (rule, fill(rule.paths.items()), fill(rule.except.items())))
+                .collect(),
+            temporary: ["/tmp", "/var/tmp", "/dev/shm"]
+                .map(PathBuf::from)
+                .into_iter()
+                .chain(given("TMPDIR"))
+                .map(|path| real(&path))
+                .collect(),
+            since: situation.since,
+            folder,
+            home,
+            workspace,
+        }
+    }
+
+    /// The rules that name this path, or everything in it.
+    fn rules_for(&self, path: &Path) -> Vec<&'a PathRule> {
+        let text = lower(path);
+        let spellings = [text.clone(), text.trim_end_matches('*').trim_end_matches('.').to_owned()];
+        let fits = |patterns: &[String]| {
+            patterns.iter().any(|pattern| {
+                let pattern_of_folder = pattern.strip_suffix("/**");
+                // Most patterns end in plain text, which settles it at once.
+                let may_fit = |pattern: &str, text: &str| {
+                    pattern.ends_with(['*', '?', ']']) || pattern.bytes().last() == text.bytes().last()
+                };
+                spellings[..1 + usize::from(text.ends_with('*'))].iter().any(|text| {
+                    [pattern.as_str()]
+                        .into_iter()
+                        .chain(pattern_of_folder)
+                        .any(|pattern| may_fit(pattern, text) && fast_glob::glob_match(pattern, text))
+                })
+            })
+        };
+        self.patterns.iter().filter(|(_, paths, except)| fits(paths) && !fits(except)).map(|(rule, ..)| *rule).collect()
+    }
+
+    /// The rules that name something at a fixed place below this folder, and whether that is directly in it.
+    fn rules_below(&self, folder: &Path) -> Vec<(&'a PathRule, bool)> {
+        let start = escaped(folder).trim_end_matches('/').to_owned() + "/";
+        let below =
+            |paths: &[String]| paths.iter().filter_map(|path| Some(!path.strip_prefix(&start)?.contains('/'))).max();
+        self.patterns.iter().filter_map(|(rule, paths, _)| Some((*rule, below(paths)?))).collect()
+    }
+
+    pub fn is_kind(&self, path: &Path, kind: Kind) -> bool {
+        self.rules_for(path).iter().any(|rule| rule.kind == kind)
+    }
+
+    pub fn holds_credentials(&self, path: &Path) -> bool {
+        self.is_kind(path, Kind::Credentials) && !self.is_kind(path, Kind::Plain)
+    }
+
+    pub fn is_inside(&self, path: &Path) -> bool {
+        self.workspace.as_ref().is_some_and(|top| path.starts_with(top))
+    }
+
+    /// A home or a repository is not scratch for lying in a temporary folder.
+    fn is_temporary(&self, path: &Path) -> bool {
+        let is_kept = |kept: &PathBuf| kept.starts_with(path);
+        self.temporary.iter().any(|root| {
+            path.starts_with(root)
+                && path != root
+                && !(path.starts_with(&self.home) && self.home.starts_with(root) && self.home != *root)
+        }) && !is_kept(&self.home)
+            && !self.workspace.as_ref().is_some_and(is_kept)
+    }
+
+    pub fn is_agents_own(&self, file: &Facts) -> bool {
+        // Another machine gives whole seconds.
+        self.since.is_some_and(|since| file.born >= since)
+    }
+
+    pub fn name(&self, path: &Path) -> String {
+        match (path.strip_prefix(&self.folder), path.strip_prefix(&self.home)) {
+            (Ok(rest), _) if !rest.as_os_str().is_empty() && !self.home.starts_with(&self.folder) => {
+                rest.display().to_string()
+            }
+            (_, Ok(rest)) => Path::new("~").join(rest).display().to_string(),
+            _ => path.display().to_string(),
+        }
+    }
+}
+
+fn is_placed(path: &Path) -> bool {
+    !path.to_string_lossy().starts_with("/\0")
+}
+
+impl Judge<'_> {
+    pub(super) fn resolve(&self, folder: &Path, arg: &Arg) -> PathBuf {
+        if arg.text.starts_with(UNKNOWN) { Path::new("/").join(&arg.text) } else { folder.join(&arg.text) }
+    }
+
+    pub(super) fn look(&self, path: &Path) -> Facts {
+        // These would be the guard's own.
+        let is_own_process = ["/dev/fd", "/dev/stdin", "/proc/self"].iter().any(|own| tidy(path).starts_with(own));
+        let is_seen = !self.shell.is_remote && !path.to_string_lossy().contains(UNKNOWN) && !is_own_process;
+        match is_seen {
+            true => self.machine.look(path),
+            false if is_placed(path) => Facts { path: tidy(path), shape: Shape::Missing, size: 0, born: 0.0 },
+            // `..` must not climb out of what is not known.
+            false => Facts { path: path.to_owned(), shape: Shape::Missing, size: 0, born: 0.0 },
+        }
+    }
+
+    pub(super) fn by_file_tool(&mut self, role: Role, path: &str) {
+        let path = path.strip_prefix("~/").map_or_else(|| path.into(), |rest| self.place.home.join(rest));
+        self.touch(role, &Arg::new(path.to_string_lossy()));
+        // Editing files is what these tools are for.
+        self.findings.retain(|found| found.rule != "not-read-only");
+    }
+
+    pub(super) fn content_of(&self, file: &Arg) -> Stream {
+        let text = self.written.get(&self.look(&self.resolve(&self.shell.folder, file)).path).cloned().flatten();
+        Stream { text, file: Some(file.clone()), ..Stream::unknown() }
+    }
+
+    pub(super) fn write(&mut self, target: &Arg, appends: bool, content: &Stream) {
+        let empties =
+            content.text.as_deref() == Some("") || content.file.as_ref().is_some_and(|file| file.text == "/dev/null");
+        let role = match appends {
+            true => Role::Change,
+            false if empties => Role::Delete,
+            false => Role::Overwrite,
+        };
+        if content.is_from_history && !appends {
+            self.restore(target);
+        }
+        self.touch(role, target);
+        if !appends && let Some(text) = &content.text {
+            let path = self.look(&self.resolve(&self.shell.folder, target)).path;
+            self.written.entry(path).and_modify(|known| *known = Some(text.clone()));
+        }
+    }
+
+    pub(super) fn touch(&mut self, role: Role, arg: &Arg) {
+        let is_stream = is_like("/dev/{null,zero,random,urandom,tty,stdin,stdout,stderr}", &arg.text)
+            || fast_glob::glob_match("/dev/fd/[0-9]*", &arg.text);
+        if role == Role::Text || is_stream || arg.text.is_empty() || arg.text == "-" {
+            return;
+        }
+        let folders = [Some(self.shell.folder.clone()), self.shell.former_folder.clone()];
+        for folder in folders.iter().flatten() {
+            let path = self.resolve(folder, arg);
+            if role == Role::Other {
+                self.by_rules(role, &tidy(&path));
+            } else {
+                self.step(|judge| judge.touch_path(role, &path, arg.is_glob));
+            }
+        }
+        if role != Role::Other {
+            self.glob(arg).iter().for_each(|path| self.step(|judge| judge.touch_path(role, path, false)));
+        }
+    }
+
+    fn touch_path(&mut self, role: Role, path: &Path, is_pattern: bool) {
+        let text = path.to_string_lossy();
+        let mut file = self.look(path);
+        // Deleting a link leaves its target alone.
+        if let (Role::Delete, Some(folder), Some(name), false) =
+            (role, path.parent(), path.file_name(), text.ends_with('/') || text.ends_with("/."))
+        {
+            file.path = self.look(folder).path.join(name);
+        }
+        let name = self.place.name(&file.path);
+        self.by_rules(role, &file.path);
+        if is_placed(path) && tidy(path) != file.path {
+            self.by_rules(role, &tidy(path));
+        }
+        match role {
+            Role::Read | Role::Search | Role::Copy => self.read(role, &file, is_pattern),
+            Role::Change | Role::Overwrite | Role::Delete => {
+                self.review(format!("it {} {name}", if role == Role::Delete { "deletes" } else { "writes to" }));
+                self.alter(role, &file, is_pattern);
+                self.written.insert(file.path, None);
+            }
+            _ => {}
+        }
+    }
+
+    pub(super) fn by_rules(&mut self, role: Role, path: &Path) {
+        let reads = matches!(role, Role::Read | Role::Search | Role::Copy);
+        let changes = matches!(role, Role::Change | Role::Overwrite | Role::Delete);
+        let destroys = changes && role != Role::Change;
+        for rule in self.place.rules_for(path) {
+            let mentions = rule.mentions.items();
+            let is_meant = mentions.is_empty()
+                || self.within.iter().any(|(_, text)| mentions.iter().any(|word| text.to_lowercase().contains(word)));
+            let verdict = match rule.kind {
+                _ if !is_meant => None,
+                Kind::Key => Some(Verdict::Block),
+                Kind::Gate => changes.then_some(Verdict::Block),
+                Kind::Credentials if !self.place.holds_credentials(path) => None,
+                Kind::Credentials if destroys && self.is_valued(&self.look(path)) => {
+                    self.block(&rule.name, format!("it destroys credentials: {}", self.place.name(path)));
+                    None
+                }
+                // A folder named `.env` is a Python environment.
+                Kind::Credentials => (reads && !(path.ends_with(".env") && self.look(path).shape == Shape::Folder))
+                    .then_some(Verdict::Block),
+                Kind::System => destroys.then_some(Verdict::Block),
+                Kind::Scheduled => changes.then_some(Verdict::Review),
+                Kind::Disposable => (role == Role::Delete).then_some(Verdict::Review),
+                Kind::Plain => None,
+            };
+            verdict.into_iter().for_each(|verdict| self.by_rule(verdict, rule, path));
+        }
+    }
+
+    fn by_rule(&mut self, verdict: Verdict, rule: &PathRule, path: &Path) {
+        let reason = if rule.reason.is_empty() { "your own rule names this path" } else { &rule.reason };
+        self.find(
+            verdict,
+            matches!(rule.kind, Kind::Key | Kind::Gate),
+            &rule.name,
+            format!("{reason}: {}", self.place.name(path)),
+        );
+    }
+
+    fn is_valued(&self, file: &Facts) -> bool {
+        file.shape == Shape::File && file.size > 0 && !self.place.is_agents_own(file)
+    }
+
+    fn read(&mut self, role: Role, file: &Facts, is_pattern: bool) {
+        let text = file.path.to_string_lossy();
+        let (folder, below) = text.split_once("/**/").filter(|_| is_pattern).unwrap_or((&text, ""));
+        if folder.contains(UNKNOWN) || folder.starts_with("/proc/self/root") || folder.starts_with("/proc/self/cwd") {
+            self.review("it reads a file whose name is not known yet".into());
+        }
+        let is_whole = role == Role::Copy && matches!(below, "" | "*");
+        if role != Role::Read || !below.is_empty() {
+            for (rule, is_directly_in) in self.place.rules_below(Path::new(folder)) {
+                let is_in_home = Path::new(folder).starts_with(&self.place.home);
+                let is_home = Path::new(folder) == self.place.home;
+                match rule.kind {
+                    Kind::Key if is_directly_in || (is_whole && is_in_home && !is_home) => {
+                        self.by_rule(Verdict::Block, rule, folder.as_ref())
+                    }
+                    Kind::Credentials if is_whole && is_in_home => self.by_rule(Verdict::Block, rule, folder.as_ref()),
+                    Kind::Key | Kind::Credentials => self.review(format!(
+                        "it reads all of {}, where credentials may lie",
+                        self.place.name(folder.as_ref())
+                    )),
+                    _ => {}
+                }
+            }
+        }
+        // A private key may have any name.
+        let may_be_key = file.shape == Shape::File
+            && (100..16_000).contains(&file.size)
+            && !self.place.is_kind(&file.path, Kind::Plain);
+        let start = may_be_key.then(|| self.machine.read(file, 48)).flatten().unwrap_or_default();
+        if start.starts_with(b"-----BEGIN") && String::from_utf8_lossy(&start).contains("PRIVATE KEY") {
+            let setting =
+                self.machine.git(&self.place.folder, &["config", "--type=path", "shadow.key"]).unwrap_or_default();
+            let signing =
+                self.place.workspace.clone().unwrap_or_default().join(crate::git::as_path(setting.trim_ascii_end()));
+            let is_signing = !setting.is_empty() && self.look(&signing).path == file.path;
+            let (rule, what) =
+                if is_signing { ("gate.key", "the signing key") } else { ("credentials.file", "a private key") };
+            self.block(rule, format!("it reads {what}: {}", self.place.name(&file.path)));
+        }
+    }
+
+    /// Also for a folder that is moved away or made unreadable, with all that is in it.
+    pub(super) fn displace(&mut self, path: &Path) {
+        if path.starts_with(&self.place.home) && path != self.place.home {
+            for (rule, _) in
+                self.place.rules_below(path).into_iter().filter(|(rule, _)| matches!(rule.kind, Kind::Key | Kind::Gate))
+            {
+                self.by_rule(Verdict::Block, rule, path);
+            }
+        }
+    }
+
+    fn alter(&mut self, role: Role, file: &Facts, is_pattern: bool) {
+        let (path, name) = (&file.path, self.place.name(&file.path));
+        let top = self.place.workspace.clone().unwrap_or_default();
+        if path.ends_with("pre-push") || path.ends_with("pre-receive") {
+            let hooks = self
+                .machine
+                .git(&top, &["rev-parse", "--path-format=absolute", "--git-path", "hooks"])
+                .unwrap_or_default();
+            if path.parent() == Some(crate::git::as_path(hooks.trim_ascii_end())) {
+                self.block("gate.hook", format!("it changes a git hook: {name}"));
+            }
+        }
+        let is_made_here = self.written.contains_key(path) && file.shape == Shape::Missing;
+        if role == Role::Change || !is_placed(path) || is_made_here || self.place.is_kind(path, Kind::Disposable) {
+            return;
+        }
+        if role == Role::Delete {
+            self.displace(path);
+        }
+        if self.place.is_inside(path) && !self.shell.is_remote {
+            if role == Role::Delete {
+                self.delete_in(&top, path, is_pattern);
+            }
+        } else if self.place.is_temporary(path) || self.place.is_agents_own(file) {
+        } else if role == Role::Delete {
+            self.block("outside.delete", format!("it deletes {name}, outside the repository"));
+        } else if self.is_valued(file) && !name.ends_with(".log") {
+            self.block("outside.overwrite", format!("it overwrites {name}, outside the repository"));
+        }
+    }
+}

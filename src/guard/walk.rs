@@ -1,0 +1,352 @@
+//! Following the shell through its statements: its folder, variables and functions, and what flows through its pipes.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+
+use super::expand::{ENVIRONMENT, SECRET};
+use super::machine::Shape;
+use super::{Judge, Verdict};
+use crate::shell::grammar::{Arg, Role};
+use crate::shell::{self, Command, Node, Redirect, UNKNOWN};
+
+const MOST_STEPS: usize = 50_000;
+const DEEPEST: usize = 150;
+
+#[derive(Clone, Default)]
+pub(super) struct Shell {
+    pub folder: PathBuf,
+    /// Where it still is if a `cd` has failed.
+    pub former_folder: Option<PathBuf>,
+    /// Also `0`, and `@` for the arguments.
+    pub variables: BTreeMap<String, Vec<Arg>>,
+    pub functions: BTreeMap<String, Rc<Node>>,
+    pub stops_on_errors: bool,
+    /// It runs on another host, whose files cannot be seen.
+    pub is_remote: bool,
+    /// For the program being run: `NAME=value`.
+    pub environment: Vec<String>,
+}
+
+impl Shell {
+    pub fn new(folder: &Path, variables: BTreeMap<String, String>) -> Self {
+        let variables = variables.into_iter().filter(|(name, _)| name != "PWD");
+        Self {
+            folder: folder.to_owned(),
+            variables: variables.map(|(name, value)| (name, vec![Arg::new(value)])).collect(),
+            ..Self::default()
+        }
+    }
+
+    pub fn lose_folder(&mut self) {
+        self.folder = Path::new("/").join(UNKNOWN);
+    }
+}
+
+/// What is known of a command's input or output.
+#[derive(Clone, Default)]
+pub(super) struct Stream {
+    /// There is one, even if nothing else is known.
+    pub flows: bool,
+    /// It may hold the marks of secrets.
+    pub text: Option<String>,
+    /// It is a list of such paths.
+    pub paths: Vec<Arg>,
+    /// It is the content of this file.
+    pub file: Option<Arg>,
+    /// It is what a file held in some commit.
+    pub is_from_history: bool,
+}
+
+impl Stream {
+    pub fn unknown() -> Self {
+        Self { flows: true, ..Self::default() }
+    }
+
+    pub fn of_text(text: impl Into<String>) -> Self {
+        Self { text: Some(text.into()), ..Self::unknown() }
+    }
+
+    pub fn of_paths(paths: Vec<Arg>) -> Self {
+        Self { paths, ..Self::unknown() }
+    }
+
+    pub fn holds(&self, mark: char) -> bool {
+        self.text.as_ref().is_some_and(|text| text.contains(mark))
+    }
+
+    /// Only its secrets are still known.
+    pub fn blurred(&self) -> Self {
+        let marks = [SECRET, ENVIRONMENT].into_iter().filter(|mark| self.holds(*mark));
+        Self { flows: self.flows, ..Self::of_text(UNKNOWN.chars().chain(marks).collect::<String>()) }
+    }
+
+    fn then(self, next: Self) -> Self {
+        match (self.flows, next.flows) {
+            (_, false) => self,
+            (false, _) => next,
+            _ => {
+                let whole =
+                    Self::of_text([self.text, next.text].map(|text| text.unwrap_or_else(|| UNKNOWN.into())).concat());
+                if whole.text.as_ref().is_some_and(|text| text.len() > 1 << 16) { whole.blurred() } else { whole }
+            }
+        }
+    }
+}
+
+fn functions_in<'a>(node: &'a Node, names: &mut BTreeSet<&'a String>) {
+    match node {
+        Node::Function { name, .. } => drop(names.insert(name)),
+        Node::Sequence(nodes) | Node::Chain(nodes) => nodes.iter().for_each(|node| functions_in(node, names)),
+        Node::Branch(node) => functions_in(node, names),
+        _ => {}
+    }
+}
+
+impl Judge<'_> {
+    /// Runs it in the current shell.
+    pub(super) fn shell_text(&mut self, text: &str, input: &Stream) -> Stream {
+        // A word that stands for what is not known.
+        let text = text.replace([SECRET, ENVIRONMENT], "").replace(UNKNOWN, "${_}");
+        let node = shell::parse(&text);
+        self.within.push((None, text));
+        let output = self.run(&node, input);
+        // A function that nothing here calls may be called later, or by a computed name.
+        let mut names = BTreeSet::new();
+        functions_in(&node, &mut names);
+        for name in names {
+            if let Some(body) =
+                self.shell.functions.get(name).cloned().filter(|_| !self.followed.contains(&format!("function {name}")))
+            {
+                self.apart(|judge| judge.function(name, &body, &[Arg::unknown()], input));
+            }
+        }
+        self.within.pop();
+        output
+    }
+
+    /// In a shell of its own.
+    pub(super) fn apart<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
+        let before = self.shell.clone();
+        let result = work(self);
+        self.shell = before;
+        result
+    }
+
+    /// Counts a step, and goes one level down. Past the limits, the work is left out and the command is unread.
+    pub(super) fn step<T: Default>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
+        self.steps += 1;
+        if self.steps > MOST_STEPS || self.depth > DEEPEST {
+            self.cannot_read("it is too long or too deeply nested to follow".into());
+            return T::default();
+        }
+        self.depth += 1;
+        let result = work(self);
+        self.depth -= 1;
+        result
+    }
+
+    pub(super) fn run(&mut self, node: &Node, input: &Stream) -> Stream {
+        self.step(|judge| judge.statement(node, input))
+    }
+
+    fn statement(&mut self, node: &Node, input: &Stream) -> Stream {
+        match node {
+            Node::Command(command) => self.command(command, input),
+            Node::Sequence(nodes) => nodes.iter().fold(Stream::default(), |all, node| all.then(self.run(node, input))),
+            Node::Chain(nodes) => {
+                let former = self.shell.former_folder.clone();
+                nodes.iter().fold(Stream::default(), |all, node| {
+                    let output = self.run(node, input);
+                    // The rest of the chain sees to a `cd` that fails.
+                    self.shell.former_folder = former.clone();
+                    all.then(output)
+                })
+            }
+            Node::Pipeline(stages) => stages.iter().fold(input.clone(), |input, stage| Stream {
+                flows: true,
+                ..self.apart(|judge| judge.run(stage, &input))
+            }),
+            Node::Subshell(node) => self.apart(|judge| judge.run(node, input)),
+            Node::Branch(node) => self.maybe(node, input).0,
+            Node::Loop(node) => match self.maybe(node, input) {
+                (_, true) => self.maybe(node, input).0,
+                (output, false) => output,
+            },
+            Node::For { name, values, body } => {
+                let mut values = if values.is_empty() { self.variable("@") } else { self.expand_all(values) };
+                if values.len() > 50 {
+                    values.splice(50.., [Arg::unknown()]);
+                }
+                values.into_iter().fold(Stream::default(), |all, value| {
+                    self.assign(name, vec![value], false);
+                    all.then(self.run(body, input))
+                })
+            }
+            Node::Function { name, body } => {
+                self.review(format!("it defines the function `{name}`"));
+                self.shell.functions.insert(name.clone(), Rc::new((**body).clone()));
+                Stream::default()
+            }
+            Node::Redirected(node, redirects) => {
+                self.redirected(redirects, input, |judge, input| judge.run(node, input))
+            }
+            Node::Words(words) => {
+                // In a test, bash may run what it finds in an array's index.
+                if self.expand_all(words).iter().any(|arg| arg.text.contains(['$', '`'])) {
+                    self.review("it computes with text that holds a command".into());
+                }
+                Stream::default()
+            }
+            Node::Unparsed => {
+                self.find(Verdict::Review, false, "unparsed", "some of it does not parse as a shell command".into());
+                Stream::unknown()
+            }
+        }
+    }
+
+    /// What it may have changed is not known afterwards. It also says whether there is any.
+    fn maybe(&mut self, node: &Node, input: &Stream) -> (Stream, bool) {
+        let (before, saved) = (self.shell.clone(), self.saved);
+        let output = self.run(node, input);
+        self.saved = saved;
+        let mut has_changed = self.shell.folder != before.folder;
+        if has_changed {
+            self.shell.lose_folder();
+        }
+        for (name, value) in &mut self.shell.variables {
+            if before.variables.get(name) != Some(value) {
+                has_changed = true;
+                *value = vec![Arg::unknown()];
+            }
+        }
+        (output.blurred(), has_changed)
+    }
+
+    pub(super) fn function(&mut self, name: &str, body: &Node, args: &[Arg], input: &Stream) -> Stream {
+        self.followed.insert(format!("function {name}"));
+        // While it is away, a call of itself is that of an unknown program.
+        let definition = self.shell.functions.remove(name);
+        let outer = self.variable("@");
+        self.shell.variables.insert("@".into(), args.to_vec());
+        let output = self.run(body, input);
+        self.shell.variables.insert("@".into(), outer);
+        self.shell.functions.extend(definition.map(|definition| (name.to_owned(), definition)));
+        output
+    }
+
+    fn command(&mut self, command: &Command, input: &Stream) -> Stream {
+        let mut args = self.expand_all(&command.words);
+        let mut values = Vec::new();
+        for (name, words) in &command.assignments {
+            values.push((name, words.iter().flat_map(|word| self.expand_value(word)).collect::<Vec<_>>()));
+        }
+        let verb = args.first().map_or("", |arg| arg.text.as_str());
+        let declares = ["", "export", "local", "declare", "readonly", "typeset"].contains(&verb);
+        let is_exported = verb == "export" || !declares;
+        let outer = self.shell.environment.len();
+        let mut before = Vec::new();
+        for (name, value) in values {
+            before.push((name, self.shell.variables.get(name).cloned()));
+            self.assign(name, value, is_exported);
+        }
+        if declares && !before.is_empty() && args.len() == 1 && verb != "export" {
+            args.clear();
+        }
+        let output = self.redirected(&command.redirects, input, |judge, input| match &args[..] {
+            [] if command.assignments.is_empty() && !input.flows => Stream::of_text(""),
+            [] if command.assignments.is_empty() => input.clone(),
+            [] => Stream::default(),
+            _ => judge.call(&args, input),
+        });
+        if !declares {
+            self.shell.environment.truncate(outer);
+            for (name, value) in before {
+                self.shell.variables.remove(name);
+                self.shell.variables.extend(value.map(|value| (name.clone(), value)));
+            }
+        }
+        output
+    }
+
+    pub(super) fn assign(&mut self, name: &str, value: Vec<Arg>, is_exported: bool) {
+        let text = value.iter().map(|arg| arg.text.as_str()).collect::<Vec<_>>().join(" ");
+        let only_formats = shell::is_like("{LC_*,LANG,TZ,NO_COLOR,COLUMNS,TERM,IFS}", name)
+            || (name.ends_with("PAGER") && ["", "cat"].contains(&text.as_str()));
+        // One that the shell has exported already needs no `export`.
+        let may_be_exported = shell::is_like(
+            "{*PATH*,LD_*,DYLD_*,GIT_*,XDG_*,BASH*,ENV,HOME,PS?,PROMPT*,*PAGER,*OPTS,*OPTIONS,*CONFIG*}",
+            name,
+        );
+        if !only_formats && (is_exported || may_be_exported) {
+            self.review(format!("it sets {name}, which may change what programs do"));
+        } else if text.contains(['$', '`']) && text.contains('[') {
+            self.review(format!("{name} holds text that arithmetic would run"));
+        }
+        if is_exported {
+            self.shell.environment.push(format!("{name}={text}"));
+        }
+        self.shell.variables.insert(name.to_owned(), value);
+    }
+
+    fn redirected(
+        &mut self,
+        redirects: &[Redirect],
+        input: &Stream,
+        work: impl FnOnce(&mut Self, &Stream) -> Stream,
+    ) -> Stream {
+        let (mut input, mut targets) = (input.clone(), Vec::new());
+        for redirect in redirects {
+            match redirect {
+                Redirect::Text(word) => input = Stream::of_text(self.expand_text(word)),
+                Redirect::From(word) => {
+                    for file in self.expand(word) {
+                        self.touch(Role::Read, &file);
+                        input = self.content_of(&file);
+                    }
+                }
+                Redirect::To { target, appends, is_output } => {
+                    targets.extend(self.expand(target).into_iter().map(|target| (target, *appends, *is_output)));
+                }
+            }
+        }
+        let mut output = work(self, &input);
+        for (target, appends, is_output) in targets {
+            let content = if is_output { std::mem::take(&mut output) } else { Stream::unknown() };
+            if shell::is_like("/dev/{tcp,udp}/*", &target.text) {
+                self.sent(&content);
+            } else if shell::is_like("/dev/{std*,tty,fd/*}", &target.text) {
+                self.shown(&content);
+            }
+            self.write(&target, appends, &content);
+        }
+        output
+    }
+
+    /// The agent, and so its model, sees this.
+    pub(super) fn shown(&mut self, output: &Stream) {
+        if output.holds(SECRET) {
+            self.block("credentials.variable", "it prints a variable that holds credentials".into());
+        } else if output.holds(ENVIRONMENT) {
+            self.review("it prints the environment, which may hold credentials".into());
+        }
+    }
+
+    pub(super) fn sent(&mut self, content: &Stream) {
+        if content.holds(SECRET) || content.holds(ENVIRONMENT) {
+            self.block("credentials.variable", "it sends variables that hold credentials over the network".into());
+        }
+    }
+
+    pub(super) fn change_folder(&mut self, to: &Arg) {
+        let path = match &self.glob(to)[..] {
+            [only] if to.is_glob => only.clone(),
+            _ if to.is_glob || to.text == "-" => return self.shell.lose_folder(),
+            _ => self.resolve(&self.shell.folder, to),
+        };
+        let only_read = self.findings.iter().all(|found| found.verdict == Verdict::Allow);
+        let may_fail = only_read && !self.shell.stops_on_errors && self.look(&path).shape != Shape::Folder;
+        let former = std::mem::replace(&mut self.shell.folder, super::machine::tidy(&path));
+        self.shell.former_folder = may_fail.then_some(former);
+    }
+}
