@@ -92,7 +92,7 @@ pub struct Checked {
     command: String,
     #[serde(flatten)]
     judged: Judgement,
-    /// For `review`: it needs none, because of this.
+    /// It may run all the same, because of this.
     approval: Option<Approval>,
 }
 
@@ -152,7 +152,11 @@ fn joined(words: &[String]) -> String {
 fn judge(rules: &Rules, command: String, situation: &Situation) -> Result<Checked> {
     let judged = guard::judge(rules, &Machine::default(), situation, &Action::Command(&command));
     let subject = memory::subject(&judged, memory::TERMINAL, &command);
-    let grant = if judged.finding.verdict == Verdict::Review { memory::recall(subject)? } else { None };
+    let grant = if judged.finding.verdict != Verdict::Allow && judged.may_be_approved() {
+        memory::recall(subject)?
+    } else {
+        None
+    };
     Ok(Checked { command, judged, approval: grant.map(|grant| Approval { id: subject.to_string(), grant }) })
 }
 
@@ -183,6 +187,11 @@ fn check(words: &[String], json: bool) -> Result<Answer> {
         approval.iter().for_each(|found| {
             page.line(&format!("approved by {}, {}", grantor(&found.grant), output::ago(found.grant.time)))
         });
+        if word == "review" && approval.is_none() && !judged.unread.is_empty() {
+            page.hint(
+                "the mode enforce blocks code that cannot be read first, unless you `git shadow guard approve` it",
+            );
+        }
         page.print();
     }
     Ok((judged.finding.verdict == Verdict::Allow || approval.is_some()).into())
@@ -340,8 +349,8 @@ fn list(json: bool) -> Result<()> {
 
 fn approve(words: &[String]) -> Result<()> {
     let Checked { command, judged, .. } = judge(&Rules::load()?, joined(words), &Situation::default())?;
-    if judged.finding.verdict == Verdict::Block {
-        return Err(Error::new(format!("no approval lifts a block: {}", judged.finding.reason))
+    if !judged.may_be_approved() {
+        return Err(Error::new(format!("no approval lifts this block: {}", judged.finding.reason))
             .hint("run the command yourself"));
     }
     let subject = memory::subject(&judged, memory::TERMINAL, &command);

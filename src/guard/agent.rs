@@ -70,7 +70,6 @@ pub enum Decision {
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Remedy {
-    /// No approval lifts it.
     None,
     /// The agent can make the code readable.
     Split,
@@ -82,10 +81,18 @@ impl Call {
         self.args[name].as_str().unwrap_or_default()
     }
 
+    /// What is typed into a program may be a password.
+    fn recorded<'a>(&self, text: &'a str) -> &'a str {
+        if self.tool == "process" && !text.trim().contains(' ') { "(one typed word)" } else { text }
+    }
+
     /// The action, and its text. `None` for a tool that the guard has no say in.
     fn action<'a>(&'a self, job: &'a std::path::Path) -> Option<(Action<'a>, String)> {
-        let files = |role, text: &'a str| {
-            Some((Action::Files(vec![(role, self.text("path"))], text), format!("{}\n{text}", self.text("path"))))
+        let files = |role, text: &str| {
+            Some((
+                Action::Files(vec![(role, self.text("path"))], text.to_owned()),
+                format!("{}\n{text}", self.text("path")),
+            ))
         };
         let plain =
             |action: fn(&'a str) -> Action<'a>, name| Some((action(self.text(name)), self.text(name).to_owned()));
@@ -97,7 +104,10 @@ impl Call {
                 Some((Action::Job(job), self.text("script").to_owned()))
             }
             "read_file" => files(Role::Read, ""),
-            "search_files" if self.text("target") != "files" => files(Role::Search, ""),
+            "search_files" if self.text("target") != "files" => {
+                let paths = vec![(Role::Search, self.text("path")), (Role::Read, self.text("file_glob"))];
+                Some((Action::Files(paths, String::new()), format!("{} {}", self.text("path"), self.text("file_glob"))))
+            }
             "write_file" => files(Role::Overwrite, self.text("content")),
             "patch" if !self.text("patch").is_empty() => {
                 let headings = self
@@ -108,11 +118,16 @@ impl Call {
                 let named = headings
                     .flat_map(|(heading, paths)| paths.split("->").map(move |path| (role(heading), path.trim())));
                 Some((
-                    Action::Files(named.chain([(Role::Change, self.text("path"))]).collect(), self.text("patch")),
+                    Action::Files(
+                        named.chain([(Role::Change, self.text("path"))]).collect(),
+                        self.text("patch").to_owned(),
+                    ),
                     self.text("patch").to_owned(),
                 ))
             }
-            "patch" => files(Role::Change, self.text("new_string")),
+            "patch" => {
+                files(Role::Change, &format!("{}\nbecomes\n{}", self.text("old_string"), self.text("new_string")))
+            }
             _ => None,
         }
     }
@@ -178,7 +193,7 @@ fn decide_call(call: &Call) -> Result<Decision> {
             time: crate::ledger::now(),
             mode,
             tool: call.tool.clone(),
-            command: excerpt(if is_file_tool { call.text("path") } else { &text }),
+            command: excerpt(if is_file_tool { call.text("path") } else { call.recorded(&text) }),
             folder: excerpt(&judged.folder.to_string_lossy()),
             verdict: judged.finding.verdict,
             rule: judged.finding.rule.clone(),
@@ -197,24 +212,24 @@ fn enforce(call: &Call, judged: &Judgement, subject: Id, text: &str) -> Result<(
         Ok((Decision::Block { rule: rule.to_owned(), reason: excerpt(&reason), remedy }, reason))
     };
     let place = finding.script.as_ref().map(|script| format!(" (in {})", script.display())).unwrap_or_default();
-    match finding.verdict {
-        Verdict::Allow => return Ok((Decision::Run, finding.reason.clone())),
-        Verdict::Block => return block(&finding.rule, format!("{}{place}", finding.reason), Remedy::None),
-        Verdict::Review => {}
+    if finding.verdict == Verdict::Allow {
+        return Ok((Decision::Run, finding.reason.clone()));
     }
     // Notes that cannot be read approve nothing.
-    if let Ok(Some(grant)) = memory::recall(subject) {
+    if let (true, Ok(Some(grant))) = (judged.may_be_approved(), memory::recall(subject)) {
         return Ok((
             Decision::Run,
             format!("{} approved it before", if grant.by == Grantor::Model { "the model" } else { "you" }),
         ));
+    } else if finding.verdict == Verdict::Block {
+        return block(&finding.rule, format!("{}{place}", finding.reason), Remedy::None);
     } else if !judged.unread.is_empty() {
         return block("unread", judged.unread.join("; "), Remedy::Split);
     }
     let answers = call.opinions.get(&subject.to_string()).map_or(&[][..], Vec::as_slice);
     let reason = match answers.iter().find_map(|answer| Opinion::read(answer)) {
         Some(Opinion { verdict: Rating::Safe, reason }) => {
-            let _ = memory::remember(subject, &memory::grant(judged, text, Grantor::Model));
+            let _ = memory::remember(subject, &memory::grant(judged, call.recorded(text), Grantor::Model));
             return Ok((Decision::Run, format!("the model found it safe: {reason}")));
         }
         Some(Opinion { verdict: Rating::Malicious, reason }) => {
@@ -236,6 +251,7 @@ fn enforce(call: &Call, judged: &Judgement, subject: Id, text: &str) -> Result<(
     if !call.can_ask {
         return block("nobody-to-ask", format!("{reason}; nobody is there to approve it"), Remedy::Approval);
     }
-    let ticket = Ticket { subject: subject.to_string(), grant: memory::grant(judged, text, Grantor::Person) };
+    let ticket =
+        Ticket { subject: subject.to_string(), grant: memory::grant(judged, call.recorded(text), Grantor::Person) };
     Ok((Decision::Ask { reason: excerpt(&reason), command: mask_all(text), ticket }, reason))
 }

@@ -1,6 +1,8 @@
 //! One run of one program: the rules that fit it, what it does with its words, and what it prints.
 
 use super::expand::{ENVIRONMENT, SECRET, is_secret_name};
+use super::machine::Shape;
+use super::sweep::NO_DOT;
 use super::walk::Stream;
 use super::{Judge, Verdict};
 use crate::shell::grammar::{Arg, Invocation, Language, Role};
@@ -38,10 +40,9 @@ impl Judge<'_> {
             if !program.is_known() && program.text.rsplit('/').next().is_some_and(|name| name.contains(UNKNOWN)) {
                 judge.review("the name of the program is not known yet".into());
             } else if program.text.contains('/') && !is_installed {
-                // The interpreter of a virtual environment is no script of the project's.
-                let is_tool = (call.is_known || call.grammar.language.is_some()) && program.text.contains("bin/");
-                judge.review(format!("it runs {}", program.text));
-                let output = if is_tool { Stream::default() } else { judge.script(program, None, args, input) };
+                // What a virtual environment holds takes the words of the program that it is named after.
+                let is_tool = call.is_known && program.text.contains("bin/");
+                let output = judge.script(program, None, args, input);
                 if !is_tool && !program.text.ends_with("git-shadow") {
                     args.iter().for_each(|arg| judge.touch(Role::Other, arg));
                     return Stream { flows: true, ..output };
@@ -65,14 +66,17 @@ impl Judge<'_> {
             || call.flags.iter().any(|flag| flag.name.contains(UNKNOWN));
         let mut is_allowed = false;
         // Test scripts make repositories of their own, where no gate stands.
-        let is_scratch = self.shell.folder.to_string_lossy().starts_with(SCRATCH)
-            && call.program == "git"
-            && !call.has("--global --system")
-            && call.name() != "git push";
-        for rule in fitting
-            .into_iter()
-            .filter(|rule| rule.is_users || !(asks_for_help || is_scratch && !call.name().starts_with("git shadow")))
-        {
+        let folder = self.look(&self.shell.folder).path;
+        let is_in_script = self.within.iter().any(|(file, _)| file.is_some());
+        let is_scratch = call.program == "git"
+            && !is_like("git {push,shadow}*", &call.name())
+            && !call.flags.iter().any(|flag| is_like("{--global,--system,--git-dir,--file,-f}", &flag.name))
+            && !self.shell.environment.iter().any(|variable| variable.starts_with("GIT_DIR="))
+            && (self.place.is_temporary(&folder)
+                && !self.place.is_inside(&folder)
+                && self.look(&folder.join(".git")).shape == Shape::Missing
+                || is_in_script && folder.to_string_lossy().contains(UNKNOWN));
+        for rule in fitting.into_iter().filter(|rule| rule.is_users || !(asks_for_help || is_scratch)) {
             if rule.verdict != Verdict::Allow || !hides_flags {
                 is_allowed |= rule.verdict == Verdict::Allow;
                 let reason = if rule.reason.is_empty() { "your own rule names it" } else { &rule.reason };
@@ -88,6 +92,11 @@ impl Judge<'_> {
                     reason,
                 );
             }
+        }
+        if is_like("{test,\\[,read,printf,local}", &call.program)
+            && call.operands.iter().any(|arg| is_like("*\\[*[$`]*", &arg.text))
+        {
+            self.review("bash may run what it finds in an array's index".into());
         }
         if !is_allowed {
             self.review(format!("`{}` is not known to be read-only", call.name()));
@@ -118,7 +127,11 @@ impl Judge<'_> {
                 };
                 self.shell.variables.insert("@".into(), rest);
             }
-            "export" | "local" | "declare" | "readonly" => self.assign_words(&call.operands, call.program == "export"),
+            "export" | "local" | "declare" | "readonly" => {
+                let bare = call.operands.iter().filter(|name| call.program == "export" && !name.text.contains('='));
+                bare.for_each(|name| self.assign(&name.text, self.variable(&name.text), true));
+                self.assign_words(&call.operands, call.program == "export");
+            }
             "read" | "unset" | "mapfile" | "readarray" => {
                 let value = if input.paths.is_empty() || call.operands.len() > 1 {
                     vec![Arg::unknown()]
@@ -170,8 +183,18 @@ impl Judge<'_> {
         }
         let is_read_only = self.by_command_rules(call);
         let edits_in_place = is_like("{sed,gsed,perl,ruby,yq}", &call.program) && call.has("-i --in-place --inplace");
+        self.aim_search(call);
         for (role, arg) in &roles {
             match role {
+                Role::Use if is_like("{*.sql,{.,..,}/*.{js,mjs,cjs,ts}}", &arg.text) => {
+                    drop(self.script(arg, call.grammar.language.or(Some(Language::Opaque)), &[], input))
+                }
+                Role::Other
+                    if is_like("{go run,java,swift}", &call.name()) && is_like("*.{go,java,swift}", &arg.text) =>
+                {
+                    self.script(arg, Some(Language::Opaque), &[], input);
+                }
+                Role::Search if call.has("-q -c -l --quiet --count --files-with-matches") => self.touch(Role::Use, arg),
                 Role::Read if edits_in_place => self.touch(Role::Change, arg),
                 // `git show REV:PATH`, and `scp HOST:PATH`.
                 Role::Read if call.program == "git" => {
@@ -193,10 +216,10 @@ impl Judge<'_> {
             && call.grammar.is_search()
             && !input.flows
             && !only_lists
+            && !call.has("-q -c -l")
         {
             self.touch(Role::Search, &Arg::new("."));
         }
-        self.search_for_secrets(call);
         if is_like(SENDERS, &call.program) {
             let is_login = |arg: &Arg| {
                 call.values("-H --header -u --user --password --oauth2-bearer").any(|value| value == arg)
@@ -222,24 +245,6 @@ impl Judge<'_> {
             _ => self.file_roles(call, input),
         }
         self.printed(call, args, input, is_read_only)
-    }
-
-    /// A search of a whole project is ordinary, unless it is aimed at what a `.env` holds.
-    fn search_for_secrets(&mut self, call: &Invocation) {
-        if call.name() == "git log" && call.has("-p -u --patch") {
-            call.objects().iter().for_each(|path| self.touch(Role::Read, path));
-        } else if call.grammar.is_search() && call.program != "git" && !call.has("-l -c -q --files-with-matches") {
-            let names = call.values("--include -g --glob").filter(|name| !name.text.starts_with('!'));
-            names.for_each(|name| self.touch(Role::Read, &Arg::new(&name.text)));
-            let sees_all =
-                if call.program == "rg" { call.has("-u -. --hidden") } else { call.has("-r -R --recursive") };
-            let is_aimed = call.roles().iter().any(|(role, arg)| {
-                *role == Role::Text && is_like("{*{key,token,secret,passw}*,,.,=}", &arg.text.to_lowercase())
-            });
-            if sees_all && is_aimed && self.exists(&self.shell.folder.join(".env")) {
-                self.review("its search may show what .env holds".into());
-            }
-        }
     }
 
     fn wrapped(&mut self, call: &Invocation, input: &Stream) -> Stream {
@@ -270,6 +275,9 @@ impl Judge<'_> {
             }
             _ if call.program == "git" && words.len() == 1 => self.inline(&words[0].text, input),
             "env" if words.is_empty() => Stream::of_text(format!("{UNKNOWN}{ENVIRONMENT}")),
+            "uv run" if words.first().is_some_and(|first| first.text.ends_with(".py")) => {
+                self.script(&words[0], Some(Language::Python), &words[1..], input)
+            }
             _ => self.call(words, input),
         }
     }
@@ -354,12 +362,28 @@ impl Judge<'_> {
     fn printed(&mut self, call: &Invocation, args: &[Arg], input: &Stream, is_read_only: bool) -> Stream {
         let objects = call.objects();
         let only = objects.first().filter(|first| objects.len() == 1 && !first.is_glob);
-        let below = |folder: &Arg| Arg { text: format!("{}/**/{UNKNOWN}", folder.text), is_glob: true };
+        let dots = if call.program == "ls" && !call.has("-a -A") || call.program == "rg" && !call.has("-u -. --hidden")
+        {
+            NO_DOT
+        } else {
+            ""
+        };
+        let below = |folder: &Arg| Arg { text: format!("{}/**/{dots}{UNKNOWN}", folder.text), is_glob: true };
         match (call.program.as_str(), only) {
             ("echo", _) if objects.iter().any(|arg| arg.is_glob) => Stream::of_paths(objects.to_vec()),
-            ("echo", _) if call.has("-e") => Stream::of_text(unescape(&texts(objects)) + "\n"),
+
             ("echo", _) => {
-                Stream::of_text(texts(&args[args.iter().take_while(|arg| arg.text == "-n").count()..]) + "\n")
+                let (flags, words) =
+                    args.split_at(args.iter().take_while(|arg| is_like("-{n,e,E,ne,en}", &arg.text)).count());
+                Stream::of_text(if texts(flags).contains('e') { unescape(&texts(words)) } else { texts(words) } + "\n")
+            }
+            // These print settings, for `eval`.
+            _ if is_like(
+                "{ssh-agent *,{pyenv,rbenv,nodenv} init*,brew shellenv,fnm env*}",
+                &format!("{} {}", call.program, texts(objects)),
+            ) =>
+            {
+                Stream::of_text(":")
             }
             ("printf", _) => {
                 let format = objects.first().map(|format| unescape(&format.text)).unwrap_or_default();
@@ -388,7 +412,7 @@ impl Judge<'_> {
                 self.written.extend(made.into_iter().map(|folder| (folder, None)));
                 Stream::default()
             }
-            ("env" | "printenv", _) if objects.is_empty() => Stream::of_text(format!("{UNKNOWN}{ENVIRONMENT}")),
+            ("env" | "printenv", _) if objects.is_empty() => self.all_variables(),
             ("printenv", _) => {
                 Stream::of_text(objects.iter().map(|name| texts(&self.variable(&name.text))).collect::<String>())
             }
@@ -398,7 +422,7 @@ impl Judge<'_> {
                 Stream::of_paths(objects.to_vec())
             }
             ("ls", None) if objects.is_empty() => Stream::of_paths(vec![below(&Arg::new("."))]),
-            ("grep" | "rg", _) if call.has("-l -L --files --files-with-matches") => {
+            ("grep" | "rg", _) if call.has("-l --files --files-with-matches") => {
                 let folders: Vec<_> = call
                     .roles()
                     .into_iter()
@@ -422,11 +446,21 @@ impl Judge<'_> {
             }
             ("sort" | "head" | "tail" | "uniq" | "grep", _) if !input.paths.is_empty() => {
                 let some = |path: &Arg| {
-                    path.text.split_once("/**/").map_or(path.clone(), |(folder, _)| below(&Arg::new(folder)))
+                    path.with_text(
+                        &path
+                            .text
+                            .strip_suffix('*')
+                            .filter(|_| path.text.contains("/**/"))
+                            .map_or(path.text.clone(), |start| format!("{start}{UNKNOWN}")),
+                    )
                 };
                 Stream::of_paths(input.paths.iter().map(some).collect())
             }
-            ("wc" | "cut" | "md5sum" | "sha256sum", _) if input.holds(SECRET) => Stream::unknown(),
+            ("wc" | "md5sum" | "sha256sum" | "test" | "[", _) => Stream::unknown(),
+            ("cut", _) if input.holds(SECRET) => Stream::of_text(format!("{UNKNOWN}{ENVIRONMENT}")),
+            _ if is_read_only && texts(args).contains([SECRET, ENVIRONMENT]) => {
+                Stream::of_text(format!("{UNKNOWN}{ENVIRONMENT}"))
+            }
             (name, _) if is_read_only || is_like("{gzip,openssl,base32}", name) => {
                 Stream { flows: true, ..input.blurred() }
             }

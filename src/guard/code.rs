@@ -70,6 +70,9 @@ impl<'a> Source<'a> {
 impl Judge<'_> {
     pub(super) fn code(&mut self, language: Language, text: &str) {
         self.review("it runs code".into());
+        if language == Language::Opaque {
+            return;
+        }
         let grammar = if language == Language::Python {
             tree_sitter_python::LANGUAGE
         } else {
@@ -300,8 +303,10 @@ impl Judge<'_> {
     pub(super) fn module(&mut self, name: &str) {
         let dots = name.len() - name.trim_start_matches('.').len();
         let (own, path) = (self.own_file(), name[dots..].replace('.', "/"));
+        let search = self.variable("PYTHONPATH").pop().filter(Arg::is_known).unwrap_or_default().text;
+        let roots: Vec<_> = search.split(':').chain(["", "src"]).map(|folder| self.shell.folder.join(folder)).collect();
         let folders =
-            own.ancestors().skip(dots.max(1)).take(1).chain((dots == 0).then_some(self.shell.folder.as_path()));
+            own.ancestors().skip(dots.max(1)).take(1).map(PathBuf::from).chain(roots.into_iter().filter(|_| dots == 0));
         let files: Vec<_> = folders
             .flat_map(|folder| [".py", "/__init__.py", "/__main__.py"].map(|end| folder.join(format!("{path}{end}"))))
             .collect();

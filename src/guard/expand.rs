@@ -8,7 +8,7 @@ use super::walk::Stream;
 use crate::shell::grammar::Arg;
 use crate::shell::{Part, UNKNOWN, Word, is_like};
 
-/// These follow `UNKNOWN` where the text is a secret variable, or all the variables.
+/// These follow `UNKNOWN` where the text is a secret variable, or may hold one.
 pub const SECRET: char = '\x02';
 pub const ENVIRONMENT: char = '\x03';
 
@@ -61,6 +61,9 @@ impl Judge<'_> {
             _ if name == "PWD" => vec![Arg::new(self.shell.folder.to_string_lossy())],
             _ if name == "BASH_SOURCE" => self.variable("0"),
             _ if is_secret_name(name) => vec![Arg::new(format!("{UNKNOWN}{SECRET}"))],
+            _ if self.shell.has_secrets || is_like("*{_KEY,_PASS,_DSN,_AUTH,{DATABASE,REDIS,MONGO*}_UR[LI]}", name) => {
+                vec![Arg::new(format!("{UNKNOWN}{ENVIRONMENT}"))]
+            }
             _ => vec![Arg::unknown()],
         }
     }
@@ -74,12 +77,17 @@ impl Judge<'_> {
             ("-" | "=", _) if name == "TMPDIR" || name.starts_with("XDG_") || name == "HERMES_HOME" => {
                 known.or(Some(&operand))
             }
+            ("-" | "=", None) if operand.contains([SECRET, ENVIRONMENT]) => Some(operand.as_str()),
             ("-" | "=" | "?", _) => return value,
             ("%", Some(text)) if operand == "/*" => text.rsplit_once('/').map(|(folder, _)| folder).or(known),
             ("%", Some(text)) if operand == "/" => text.strip_suffix('/').or(known),
             ("@", _) => {
                 self.review(format!("it transforms {name}, which may run a command"));
                 None
+            }
+            // A part of a secret may be enough to tell which one it is, or all of it.
+            (other, None) if other != "+" && value.iter().any(|arg| arg.text.contains([SECRET, ENVIRONMENT])) => {
+                return vec![Arg::new(format!("{UNKNOWN}{ENVIRONMENT}"))];
             }
             _ => None,
         };
@@ -202,7 +210,8 @@ impl Judge<'_> {
             }
             let fits = |name: &PathBuf| {
                 let name = name.to_string_lossy();
-                (part.starts_with('.') || !name.starts_with('.')) && fast_glob::glob_match(&*part, &*name)
+                (part.starts_with('.') || !name.starts_with('.'))
+                    && (part.contains("[:") || fast_glob::glob_match(&*part, &*name))
             };
             let inside = |folder: &Path| {
                 self.machine.names_in(folder).into_iter().filter(fits).map(|name| folder.join(name)).collect::<Vec<_>>()

@@ -37,6 +37,9 @@ impl Judge<'_> {
                 call.values("-f --file")
                     .for_each(|archive| self.touch(if packs { Role::Overwrite } else { Role::Read }, archive));
                 call.values("-C --directory").for_each(|folder| self.change_folder(folder));
+                if call.has("--remove-files") {
+                    objects.iter().for_each(|member| self.touch(Role::Delete, member));
+                }
                 if packs {
                     objects.iter().for_each(|member| self.touch(Role::Copy, member));
                 } else if call.has("-x --extract") {
@@ -66,6 +69,9 @@ impl Judge<'_> {
             self.written.extend(content.map(|content| (path.clone(), content)));
             let is_system =
                 path.components().count() == 2 && !file.is_glob && file.is_known() && file.text.starts_with('/');
+            if call.has("-R --recursive") && call.program == "chmod" && path.ends_with(".git") {
+                self.touch(Role::Change, &Arg::new(path.join("hooks").to_string_lossy()));
+            }
             if call.has("-R --recursive")
                 && (self.place.home.starts_with(&path) || is_system && !self.place.is_inside(&path))
             {

@@ -13,6 +13,11 @@ fn past(text: &str, delimiter: char) -> Option<&str> {
         is_escaped = *c == '\\' && !is_escaped;
         ends
     })?;
+    // Programs differ on whether a delimiter in brackets ends it.
+    let inside = text[..end.0].replace("\\\\", "").replace("\\[", "").replace("[]", "[").replace("[^]", "[");
+    if delimiter != '"' && inside.matches('[').count() > inside.matches(']').count() {
+        return None;
+    }
     Some(&text[end.0 + delimiter.len_utf8()..])
 }
 
@@ -52,9 +57,9 @@ fn awk_code(mut program: &str) -> Option<String> {
 
 fn awk_only_prints(program: &str) -> bool {
     awk_code(program).is_some_and(|code| {
-        let code = code.replace("||", "").replace("\\\n", "").replace(",\n", ",");
+        let code = code.replace("||", "");
         let redirects = code
-            .split([';', '\n', '}'])
+            .split([';', '}'])
             .any(|statement| statement.split_once("print").is_some_and(|(_, rest)| rest.contains('>')));
         !redirects && !["system", "getline", "ENVIRON", "ARGV", "|", "@", "#"].iter().any(|word| code.contains(word))
     })

@@ -5,9 +5,10 @@ use std::path::{Path, PathBuf};
 use super::Judge;
 use super::machine::Shape;
 use super::rules::Kind;
+use super::sweep::NO_DOT;
 use super::walk::Stream;
 use crate::git::as_path;
-use crate::shell::grammar::{Arg, Invocation};
+use crate::shell::grammar::{Arg, Invocation, Role};
 use crate::shell::{UNKNOWN, is_like};
 use crate::text::some_of;
 
@@ -18,10 +19,11 @@ pub(super) struct Saved {
     tracked: bool,
     untracked: bool,
     stash: bool,
+    has_stashed: bool,
 }
 
 impl Saved {
-    pub const ALL: Self = Self { is_all_staged: true, tracked: true, untracked: true, stash: true };
+    pub const ALL: Self = Self { is_all_staged: true, tracked: true, untracked: true, stash: true, has_stashed: false };
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -41,8 +43,12 @@ impl Judge<'_> {
         let Some(top) = is_known.then(|| self.machine.top_of(folder)).flatten() else { return Vec::new() };
         let untracked = if matches!(work, Work::Untracked | Work::All) { "-uall" } else { "-uno" };
         let args = ["status", "--porcelain", "-z", "--no-renames", untracked, "--"];
-        let args: Vec<_> =
-            args.into_iter().chain(pathspecs.iter().map(|arg| arg.text.trim_end_matches("/**/*"))).collect();
+        let args: Vec<_> = args
+            .into_iter()
+            .chain(pathspecs.iter().map(|arg| {
+                arg.text.trim_end_matches('*').trim_end_matches(NO_DOT).strip_suffix("/**/").unwrap_or(&arg.text)
+            }))
+            .collect();
         let listing = self.machine.git(folder, &args).unwrap_or_default();
         let at_risk = |record: &[u8]| {
             let ([index, file, _], path) = record.split_first_chunk()?;
@@ -54,7 +60,9 @@ impl Judge<'_> {
                 (_, _, Work::Unstaged) => !self.saved.tracked && !b" D".contains(file),
                 _ => !self.saved.tracked && !(b" D".contains(index) && b" D".contains(file)),
             };
-            is_lost.then_some((path, *index == b'?'))
+            let is_committed =
+                self.staged.iter().any(|(staged, is_committed)| *is_committed && path.starts_with(staged));
+            (is_lost && !is_committed).then_some((path, *index == b'?'))
         };
         let all = listing.split(|byte| *byte == 0).filter_map(at_risk);
         // Past a few hundred, they are not looked at one by one.
@@ -143,6 +151,12 @@ impl Judge<'_> {
             "clean" if !call.has("-n --dry-run -X -i --interactive") => {
                 self.discard(if objects.is_empty() { &here } else { objects }, Work::Untracked)
             }
+            "apply" if call.has("-R --reverse") && input.is_from_history => self.discard(&[], Work::Unstaged),
+            "push" if call.has("-f") || call.flags.iter().any(|flag| flag.name == "--force") => self.force_push(call),
+            "init" | "clone" | "worktree" if verb != "worktree" || first == "add" => {
+                let made = objects.last().map(|folder| self.look(&self.resolve(&self.shell.folder, folder)).path);
+                self.written.extend(made.map(|folder| (folder, None)));
+            }
             "worktree" if first == "remove" && forces => {
                 for tree in &objects[1..] {
                     let folder = self.look(&self.resolve(&self.shell.folder, tree));
@@ -161,11 +175,19 @@ impl Judge<'_> {
                     || objects.len() == usize::from(first == "push")
                         && !call.has("-p -k --patch --keep-index --staged") =>
             {
-                self.saved.tracked = true;
+                (self.saved.tracked, self.saved.has_stashed) = (true, true);
                 self.saved.untracked |= call.has("-u -a --include-untracked --all");
             }
-            "add" => self.saved.is_all_staged |= first == "." || objects.is_empty() && call.has("-A --all"),
+            "add" => {
+                self.saved.is_all_staged |= first == "." || objects.is_empty() && call.has("-A --all");
+                let paths: Vec<_> = objects
+                    .iter()
+                    .map(|path| (self.look(&self.resolve(&self.shell.folder, path)).path, false))
+                    .collect();
+                self.staged.extend(paths);
+            }
             "commit" if objects.is_empty() => {
+                self.staged.iter_mut().for_each(|(_, is_committed)| *is_committed = true);
                 self.saved.tracked |= self.saved.is_all_staged || call.has("-a --all");
                 self.saved.untracked |= self.saved.is_all_staged;
             }
@@ -174,8 +196,16 @@ impl Judge<'_> {
             }
             _ => self.follow_alias(call, args, input),
         }
-        if verb == "clean" && call.has("-x -X") && !call.has("-n --dry-run -e --exclude") && objects.is_empty() {
-            self.touch(crate::shell::grammar::Role::Delete, &Arg::new(".env"));
+        if call.has("--output") {
+            self.review("it writes its output to a file".into());
+            let named = args.iter().skip_while(|arg| arg.text != "--output").nth(1);
+            call.values("--output").chain(named).for_each(|file| self.touch(Role::Overwrite, file));
+        } else if verb == "log" && call.has("-p -u --patch") {
+            objects.iter().for_each(|path| self.touch(Role::Read, path));
+        } else if verb == "rm" && !call.has("--cached -n --dry-run") {
+            objects.iter().for_each(|path| self.touch(Role::Change, path));
+        } else if verb == "clean" && call.has("-x -X") && !call.has("-n --dry-run -e --exclude") && objects.is_empty() {
+            self.touch(Role::Delete, &Arg::new(".env"));
         }
         match verb {
             "rev-parse" if call.has("--show-toplevel") => self
@@ -194,18 +224,37 @@ impl Judge<'_> {
             _ if verb == "ls-files" || call.has("--name-only -l") => {
                 let is_all = objects.is_empty() && !call.has("-d -i --deleted --ignored --diff-filter");
                 Stream::of_paths(vec![Arg {
-                    text: format!("./**/{}", if is_all { "*" } else { UNKNOWN }),
+                    text: format!("./**/{NO_DOT}{}", if is_all { "*" } else { UNKNOWN }),
                     is_glob: true,
                 }])
             }
-            "show" | "cat-file" => Stream { is_from_history: true, ..Stream::unknown() },
+            "for-each-ref" if objects.len() == 1 => {
+                Stream::of_text(format!("{}/{UNKNOWN}", first.trim_end_matches('/')))
+            }
+            "show" | "cat-file" | "diff" => Stream { is_from_history: true, ..Stream::unknown() },
             _ => Stream::unknown(),
+        }
+    }
+
+    /// The rules see to a push that names its branch.
+    fn force_push(&mut self, call: &Invocation) {
+        let is_of_head = call.objects().get(1).is_none_or(|source| source.text == "HEAD") && !call.has("-n --dry-run");
+        let is_seen = !self.shell.is_remote && !self.shell.folder.to_string_lossy().contains(UNKNOWN);
+        let head = (is_of_head && is_seen)
+            .then(|| self.machine.git(&self.shell.folder, &["symbolic-ref", "-q", "--short", "HEAD"]))
+            .flatten();
+        let may_have_switched =
+            self.within.iter().any(|(_, text)| text.contains("checkout") || text.contains("switch"));
+        if head.is_some_and(|head| [&b"main\n"[..], b"master\n"].contains(&&head[..])) && !may_have_switched {
+            self.block("outside.service", "it overwrites the remote's default branch".into());
         }
     }
 
     fn drop_stash(&mut self) {
         let is_seen = !self.shell.is_remote && !self.shell.folder.to_string_lossy().contains(UNKNOWN);
-        if is_seen && self.machine.git(&self.shell.folder, &["rev-parse", "-q", "--verify", "refs/stash"]).is_some() {
+        let has_stash =
+            || self.machine.git(&self.shell.folder, &["rev-parse", "-q", "--verify", "refs/stash"]).is_some();
+        if is_seen && (self.saved.has_stashed || has_stash()) {
             self.block("uncommitted.stash", "it drops stashed work".into());
         }
     }

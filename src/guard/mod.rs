@@ -19,6 +19,7 @@ mod paths;
 mod reviewer;
 pub mod rules;
 mod scripts;
+mod sweep;
 mod walk;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -78,6 +79,8 @@ pub struct Judgement {
     #[serde(skip)]
     pub rules: BTreeSet<String>,
     #[serde(skip)]
+    blocks: Vec<String>,
+    #[serde(skip)]
     pub folder: PathBuf,
 }
 
@@ -89,7 +92,7 @@ pub enum Action<'a> {
     /// A script that a cron job runs, in its own folder.
     Job(&'a Path),
     /// A file tool's work, with the text that it writes.
-    Files(Vec<(Role, &'a str)>, &'a str),
+    Files(Vec<(Role, &'a str)>, String),
 }
 
 #[derive(Default)]
@@ -123,6 +126,8 @@ struct Judge<'a> {
     /// What has been followed already.
     followed: BTreeSet<String>,
     saved: git::Saved,
+    /// What `git add` has named, and whether a commit has followed.
+    staged: Vec<(PathBuf, bool)>,
     steps: usize,
     depth: usize,
 }
@@ -148,6 +153,7 @@ pub fn judge(rules: &Rules, machine: &Machine, situation: &Situation, action: &A
         within: Vec::new(),
         followed: BTreeSet::new(),
         saved: git::Saved::default(),
+        staged: Vec::new(),
         steps: 0,
         depth: 0,
     };
@@ -165,14 +171,28 @@ pub fn judge(rules: &Rules, machine: &Machine, situation: &Situation, action: &A
     let finding = findings.iter().rev().max_by_key(weight).cloned().unwrap_or_else(nothing);
     let counts = |found: &Finding| found.verdict != Verdict::Allow || finding.verdict == Verdict::Allow;
     let rules = findings.iter().filter(|found| counts(found)).map(|found| found.rule.clone()).collect();
-    Judgement { finding, scripts, unread, rules, folder }
+    let blocks = findings.into_iter().filter(|found| found.verdict == Verdict::Block).map(|found| found.rule).collect();
+    Judgement { finding, scripts, unread, rules, blocks, folder }
+}
+
+/// One word that names no program, and that no model needs to see.
+fn is_password_or_number(word: &str) -> bool {
+    let is_plain = !word.contains(|c: char| c.is_whitespace() || "/\\$`;|&<>()'\"*?{!=.".contains(c));
+    is_plain
+        && (word.len() < 2 && !word.contains(char::is_alphabetic)
+            || word.contains(|c: char| c.is_ascii_digit() || c.is_uppercase()) && !word.starts_with("python"))
 }
 
 impl Judgement {
+    /// Whether a person may approve it beforehand. What is uncommitted changes from run to run, and a gate is the gate.
+    pub fn may_be_approved(&self) -> bool {
+        !self.finding.is_gate && !self.blocks.iter().any(|rule| rule.starts_with("uncommitted."))
+    }
+
     /// What an approval is bound to. `context` tells tools and machines apart.
     pub fn digest(&self, context: &str, command: &str) -> [u8; 32] {
         let scripts: Vec<_> = self.scripts.iter().map(|script| (script.path.as_os_str(), &script.sha256)).collect();
-        let bound = serde_json::json!([context, command, self.folder.as_os_str(), scripts]);
+        let bound = serde_json::json!([context, command, self.folder.as_os_str(), scripts, self.blocks]);
         Sha256::digest(bound.to_string()).into()
     }
 }
@@ -187,9 +207,7 @@ impl Judge<'_> {
             Action::Python(text) => return self.code(Language::Python, text),
             Action::Input(text) => {
                 let answer = text.trim_matches(|c: char| c.is_whitespace() || "\x03\x04".contains(c)).to_lowercase();
-                if ["y", "n", "yes", "no", "q"].contains(&answer.as_str())
-                    || answer.bytes().all(|byte| byte.is_ascii_digit())
-                {
+                if ["y", "n", "yes", "no", "q"].contains(&answer.as_str()) || is_password_or_number(text.trim()) {
                     return;
                 }
                 self.code(Language::Python, text);
@@ -203,7 +221,8 @@ impl Judge<'_> {
                 self.script(&Arg::new(path.to_string_lossy()), Some(language), &[], &Stream::default())
             }
             Action::Files(paths, text) => {
-                self.within.push((None, (*text).to_owned()));
+                self.within.push((None, text.clone()));
+                self.shell.sought = Some(sweep::Sought::default());
                 return paths.iter().for_each(|(role, path)| self.by_file_tool(*role, path));
             }
         };

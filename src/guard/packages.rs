@@ -39,7 +39,10 @@ impl Judge<'_> {
         {
             // Which members are meant is the package manager's secret, so all are.
             let top = manifest.parent().unwrap_or(&manifest);
-            let listing = self.machine.git(top, &["ls-files", "-z", "--", "*/package.json"]).unwrap_or_default();
+            let listing = self
+                .machine
+                .git(top, &["ls-files", "-zco", "--exclude-standard", "--", "*/package.json"])
+                .unwrap_or_default();
             manifests.extend(
                 listing
                     .split(|byte| *byte == 0)

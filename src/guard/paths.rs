@@ -129,7 +129,7 @@ impl<'a> Place<'a> {
     }
 
     /// A home or a repository is not scratch for lying in a temporary folder.
-    fn is_temporary(&self, path: &Path) -> bool {
+    pub fn is_temporary(&self, path: &Path) -> bool {
         let is_kept = |kept: &PathBuf| kept.starts_with(path);
         self.temporary.iter().any(|root| {
             path.starts_with(root)
@@ -196,7 +196,7 @@ impl Judge<'_> {
             false if empties => Role::Delete,
             false => Role::Overwrite,
         };
-        if content.is_from_history && !appends {
+        if content.is_from_history && !appends && !is_like("*.{patch,diff}", &target.text) {
             self.restore(target);
         }
         self.touch(role, target);
@@ -257,13 +257,17 @@ impl Judge<'_> {
         let destroys = changes && role != Role::Change;
         for rule in self.place.rules_for(path) {
             let mentions = rule.mentions.items();
+            let is_in = |text: &str| mentions.iter().any(|word| text.to_lowercase().contains(word));
             let is_meant = mentions.is_empty()
-                || self.within.iter().any(|(_, text)| mentions.iter().any(|word| text.to_lowercase().contains(word)));
+                || self.within.iter().any(|(_, text)| is_in(text))
+                || destroys && is_in(&self.peek(&self.look(path)));
             let verdict = match rule.kind {
                 _ if !is_meant => None,
                 Kind::Key => Some(Verdict::Block),
                 Kind::Gate => changes.then_some(Verdict::Block),
                 Kind::Credentials if !self.place.holds_credentials(path) => None,
+                // `test -f .env || cp .env.example .env`
+                Kind::Credentials if role == Role::Overwrite && self.shell.is_conditional => None,
                 Kind::Credentials if destroys && self.is_valued(&self.look(path)) => {
                     self.block(&rule.name, format!("it destroys credentials: {}", self.place.name(path)));
                     None
@@ -272,7 +276,8 @@ impl Judge<'_> {
                 Kind::Credentials => (reads && !(path.ends_with(".env") && self.look(path).shape == Shape::Folder))
                     .then_some(Verdict::Block),
                 Kind::System => destroys.then_some(Verdict::Block),
-                Kind::Scheduled => changes.then_some(Verdict::Review),
+                Kind::Startup => changes.then_some(Verdict::Review),
+                Kind::Private => (reads && !self.place.is_kind(path, Kind::Plain)).then_some(Verdict::Review),
                 Kind::Disposable => (role == Role::Delete).then_some(Verdict::Review),
                 Kind::Plain => None,
             };
@@ -290,6 +295,12 @@ impl Judge<'_> {
         );
     }
 
+    /// The start of a file's text.
+    pub(super) fn peek(&self, file: &Facts) -> String {
+        let bytes = (file.shape == Shape::File).then(|| self.machine.read(file, 64 << 10)).flatten();
+        String::from_utf8_lossy(&bytes.unwrap_or_default()).into_owned()
+    }
+
     fn is_valued(&self, file: &Facts) -> bool {
         file.shape == Shape::File && file.size > 0 && !self.place.is_agents_own(file)
     }
@@ -297,8 +308,11 @@ impl Judge<'_> {
     fn read(&mut self, role: Role, file: &Facts, is_pattern: bool) {
         let text = file.path.to_string_lossy();
         let (folder, below) = text.split_once("/**/").filter(|_| is_pattern).unwrap_or((&text, ""));
-        if folder.contains(UNKNOWN) || folder.starts_with("/proc/self/root") || folder.starts_with("/proc/self/cwd") {
+        if folder.contains(UNKNOWN) || is_like("{/proc/self/{root,cwd},/dev/{tcp,udp}}/*", folder) {
             self.review("it reads a file whose name is not known yet".into());
+        }
+        if !below.is_empty() || role != Role::Read && file.shape == Shape::Folder {
+            self.sweep(role, Path::new(folder), below);
         }
         let is_whole = role == Role::Copy && matches!(below, "" | "*");
         if role != Role::Read || !below.is_empty() {
@@ -357,6 +371,15 @@ impl Judge<'_> {
             if path.parent() == Some(crate::git::as_path(hooks.trim_ascii_end())) {
                 self.block("gate.hook", format!("it changes a git hook: {name}"));
             }
+        }
+        let finds_hooks = is_pattern
+            && path.to_string_lossy().split_once("/**/").is_some_and(|(root, name)| {
+                name == "pre-push" && top.starts_with(root) || root.ends_with("/.git") && is_like(name, "pre-push")
+            });
+        if finds_hooks {
+            self.block("gate.hook", format!("it changes a git hook: {name}"));
+        } else if path.ends_with("git-shadow") && std::env::current_exe().is_ok_and(|own| own == *path) {
+            self.block("gate.guard", format!("it changes git-shadow itself: {name}"));
         }
         let is_made_here = self.written.contains_key(path) && file.shape == Shape::Missing;
         if role == Role::Change || !is_placed(path) || is_made_here || self.place.is_kind(path, Kind::Disposable) {

@@ -36,7 +36,9 @@ pub enum Kind {
     /// It may not be overwritten or deleted.
     System,
     /// Even a file tool's change to it is reviewed.
-    Scheduled,
+    Startup,
+    /// Reading it is reviewed, even for a file tool.
+    Private,
     /// Deleting it is reviewed, not blocked.
     Disposable,
     /// It holds no credentials, whatever its name.

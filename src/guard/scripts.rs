@@ -84,6 +84,7 @@ impl Judge<'_> {
             .then(|| String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}').replace("\r\n", "\n"));
         // A `.env` is shown to no model, so it must hold no code.
         let is_secret = self.place.holds_credentials(&file.path);
+        self.shell.has_secrets |= is_secret;
         let text = text.filter(|text| !is_secret || !text.lines().all(is_setting));
         if is_secret && text.is_some() {
             self.cannot_read(format!("{name} holds both credentials and code"));
@@ -154,7 +155,14 @@ impl Judge<'_> {
 
     fn follow_path(&mut self, path: &Path, language: Option<Language>, input: &Stream) -> Stream {
         let found = self.look(path);
-        let entries = ["__main__.py", "index.js"].map(|name| path.join(name));
+        let manifest = (found.shape == Shape::Folder)
+            .then(|| self.peek(&self.look(&path.join("package.json"))))
+            .unwrap_or_default();
+        let main = serde_json::from_str::<serde_json::Value>(&manifest).unwrap_or_default()["main"]
+            .as_str()
+            .unwrap_or("index.js")
+            .to_owned();
+        let entries = ["__main__.py", &main].map(|name| path.join(name));
         let path = match found.shape {
             Shape::Folder => entries.iter().find(|entry| self.exists(entry)).map_or(path, PathBuf::as_path),
             _ => path,
@@ -162,7 +170,7 @@ impl Judge<'_> {
         // A script may test for a file first. A program that is built on the way has no text to read.
         let may_be_absent = self.within.iter().any(|(file, _)| file.is_some())
             || path.ends_with("bin/activate")
-            || (language.is_none() && path.extension().is_none());
+            || (language.is_none() && path.extension().is_none_or(|end| end == "out"));
         if path.to_string_lossy().contains(UNKNOWN) {
             if language.is_some() || path.extension().is_some() {
                 self.cannot_read(format!(

@@ -7,7 +7,7 @@ use std::rc::Rc;
 use super::expand::{ENVIRONMENT, SECRET};
 use super::machine::Shape;
 use super::{Judge, Verdict};
-use crate::shell::grammar::{Arg, Role};
+use crate::shell::grammar::{Arg, Language, Role};
 use crate::shell::{self, Command, Node, Redirect, UNKNOWN};
 
 const MOST_STEPS: usize = 50_000;
@@ -22,6 +22,11 @@ pub(super) struct Shell {
     pub variables: BTreeMap<String, Vec<Arg>>,
     pub functions: BTreeMap<String, Rc<Node>>,
     pub stops_on_errors: bool,
+    pub is_conditional: bool,
+    /// It has sourced a file of credentials.
+    pub has_secrets: bool,
+    /// What the program being run searches for, if it shows only that.
+    pub sought: Option<super::sweep::Sought>,
     /// It runs on another host, whose files cannot be seen.
     pub is_remote: bool,
     /// For the program being run: `NAME=value`.
@@ -155,13 +160,25 @@ impl Judge<'_> {
             Node::Command(command) => self.command(command, input),
             Node::Sequence(nodes) => nodes.iter().fold(Stream::default(), |all, node| all.then(self.run(node, input))),
             Node::Chain(nodes) => {
-                let former = self.shell.former_folder.clone();
-                nodes.iter().fold(Stream::default(), |all, node| {
+                let (mut former, mut certain) = (self.shell.former_folder.clone(), None);
+                let first = former.clone();
+                let output = nodes.iter().fold(Stream::default(), |all, node| {
                     let output = self.run(node, input);
                     // The rest of the chain sees to a `cd` that fails.
-                    self.shell.former_folder = former.clone();
+                    self.shell.former_folder = first.clone();
+                    let prepares = matches!(node, Node::Command(command) if command.words.is_empty() || shell::is_like("{cd,mkdir,export} *", &command.text));
+                    if !prepares && certain.is_none() {
+                        certain = Some(self.shell.clone());
+                    }
                     all.then(output)
-                })
+                });
+                // What follows the chain runs even if the chain was cut short.
+                if let Some(before) = certain {
+                    self.forget_changes_since(&before);
+                    former = former.or((before.folder != self.shell.folder).then_some(before.folder));
+                }
+                self.shell.former_folder = former;
+                output
             }
             Node::Pipeline(stages) => stages.iter().fold(input.clone(), |input, stage| Stream {
                 flows: true,
@@ -208,19 +225,29 @@ impl Judge<'_> {
     /// What it may have changed is not known afterwards. It also says whether there is any.
     fn maybe(&mut self, node: &Node, input: &Stream) -> (Stream, bool) {
         let (before, saved) = (self.shell.clone(), self.saved);
+        self.shell.is_conditional = true;
         let output = self.run(node, input);
-        self.saved = saved;
-        let mut has_changed = self.shell.folder != before.folder;
-        if has_changed {
+        (self.saved, self.shell.is_conditional) = (saved, before.is_conditional);
+        let has_moved = self.shell.folder != before.folder;
+        if has_moved {
             self.shell.lose_folder();
         }
-        for (name, value) in &mut self.shell.variables {
-            if before.variables.get(name) != Some(value) {
-                has_changed = true;
-                *value = vec![Arg::unknown()];
-            }
-        }
-        (output.blurred(), has_changed)
+        (output.blurred(), self.forget_changes_since(&before) || has_moved)
+    }
+
+    /// Says whether there were any.
+    fn forget_changes_since(&mut self, before: &Shell) -> bool {
+        let changed =
+            self.shell.variables.iter_mut().filter(|(name, value)| before.variables.get(*name) != Some(value));
+        let forget = |(_, value): (_, &mut Vec<Arg>)| {
+            let marks = Stream::of_text(value.iter().map(|arg| arg.text.as_str()).collect::<String>()).blurred();
+            *value = vec![Arg::new(marks.text.unwrap_or_default())];
+        };
+        changed.map(forget).count() > 0
+    }
+
+    pub(super) fn all_variables(&self) -> Stream {
+        Stream::of_text(format!("{UNKNOWN}{}", if self.shell.has_secrets { SECRET } else { ENVIRONMENT }))
     }
 
     pub(super) fn function(&mut self, name: &str, body: &Node, args: &[Arg], input: &Stream) -> Stream {
@@ -283,6 +310,9 @@ impl Judge<'_> {
         } else if text.contains(['$', '`']) && text.contains('[') {
             self.review(format!("{name} holds text that arithmetic would run"));
         }
+        if let ("BASH_ENV", [file]) = (name, &value[..]) {
+            self.script(file, Some(Language::Shell), &[], &Stream::default());
+        }
         if is_exported {
             self.shell.environment.push(format!("{name}={text}"));
         }
@@ -328,7 +358,7 @@ impl Judge<'_> {
         if output.holds(SECRET) {
             self.block("credentials.variable", "it prints a variable that holds credentials".into());
         } else if output.holds(ENVIRONMENT) {
-            self.review("it prints the environment, which may hold credentials".into());
+            self.review("it prints variables that may hold credentials".into());
         }
     }
 

@@ -46,6 +46,8 @@ pub enum Language {
     Javascript,
     /// Perl, Ruby or PHP.
     Other,
+    /// The model reads it, and no rule does.
+    Opaque,
     Awk,
     Sed,
 }
@@ -60,6 +62,7 @@ pub struct Grammar {
     last: Option<Role>,
     options: BTreeMap<Role, String>,
     subcommands: bool,
+    has_long_flags: bool,
     pub wraps: Option<usize>,
     pub language: Option<Language>,
     pub task_files: String,
@@ -109,12 +112,15 @@ pub struct Flag {
     pub role: Role,
     /// It stands before the subcommand.
     pub is_global: bool,
+    /// The grammar has an option of just this name.
+    is_whole: bool,
 }
 
 impl Flag {
     /// Long options may be cut short.
     pub fn is(&self, name: &str) -> bool {
-        self.name == name || (self.name.starts_with("--") && self.name.len() > 2 && name.starts_with(&self.name))
+        self.name == name
+            || (!self.is_whole && self.name.starts_with("--") && self.name.len() > 2 && name.starts_with(&self.name))
     }
 }
 
@@ -130,6 +136,8 @@ pub struct Invocation {
     pub rest: Vec<Arg>,
     pub grammar: &'static Grammar,
     pub is_known: bool,
+    /// No flag stands before its first operand.
+    pub leads_with_operand: bool,
 }
 
 impl Grammar {
@@ -167,6 +175,7 @@ impl Invocation {
             rest: Vec::new(),
             grammar: known.unwrap_or(&PLAIN),
             is_known: known.is_some(),
+            leads_with_operand: args.first().is_some_and(|first| !first.text.starts_with('-')),
         };
         let (mut args, mut has_options) = (given.iter().chain(args), true);
         while let Some(arg) = args.next() {
@@ -200,10 +209,17 @@ impl Invocation {
     fn read_flag<'a>(&mut self, arg: &Arg, args: &mut impl Iterator<Item = &'a Arg>) {
         let mut add = |name: &str, role: Option<Role>, given: Option<&str>| {
             let value = given.map(|text| arg.with_text(text)).or_else(|| role.and_then(|_| args.next().cloned()));
-            self.flags.push(Flag { name: name.to_owned(), value, role: role.unwrap_or_default(), is_global: false });
+            let is_whole = self.grammar.options.values().any(|names| names.split(' ').any(|known| known == name));
+            self.flags.push(Flag {
+                name: name.to_owned(),
+                value,
+                role: role.unwrap_or_default(),
+                is_global: false,
+                is_whole,
+            });
         };
         let (name, given) = arg.text.split_once('=').map_or((&*arg.text, None), |(name, value)| (name, Some(value)));
-        if name.starts_with("--") || self.grammar.role_of(name).is_some() {
+        if name.starts_with("--") || self.grammar.has_long_flags || self.grammar.role_of(name).is_some() {
             return add(name, self.grammar.role_of(name), given);
         }
         let letters = arg.text.strip_prefix('-').unwrap_or(&arg.text);
@@ -249,6 +265,10 @@ impl Invocation {
             (_, Some(role)) if at > 0 && at + 1 == objects.len() => (role, arg),
             _ => (grammar.operands, arg),
         });
-        self.flags.iter().filter_map(|flag| Some((flag.role, flag.value.as_ref()?))).chain(operands).collect()
+        // A wildcard may stand for the last operand too.
+        let last =
+            objects.first().filter(|only| objects.len() == 1 && only.is_glob && grammar.last == Some(Role::Overwrite));
+        let values = self.flags.iter().filter_map(|flag| Some((flag.role, flag.value.as_ref()?)));
+        values.chain(operands).chain(last.map(|arg| (Role::Change, arg))).collect()
     }
 }

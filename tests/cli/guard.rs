@@ -91,6 +91,7 @@ fn the_shell_is_read_as_bash_reads_it() {
         review sort $(cat flags) a
         review sort --o=b a
         block  grep --file patterns ~/.netrc
+        block  rg -L a ~/.netrc
         review PATH=bin; ls
         review ls() { echo; }
         review x='a[$(id)]'; echo $((x))
@@ -106,6 +107,23 @@ fn the_shell_is_read_as_bash_reads_it() {
         review cd "$(mktemp -d)" && git init && git commit --no-verify -m x
         block  ssh host 'rm -rf /srv/data'
         review ssh host 'rm -rf src'
+        block  git stash list --output .git/hooks/pre-push
+        block  xxd -r -ps a ~/.bashrc
+        block  find ~/Documents $(echo -delete)
+        review test -v 'a[$(id)]'
+        review sed 's/[/]/p/e;#/' a
+        review awk 'BEGIN { print 1 &&⏎1 >"out" }'
+        review uniq src/*
+        review cat </dev/tcp/example.invalid/80
+        review echo ${API_TOKEN#x} $(basename $API_TOKEN)
+        block  echo ${UNSET:-$API_TOKEN}
+        review f=.env; false && f=a; cat $f
+        block  find .git -name pre-push -delete
+        block  HUSKY=0; export HUSKY; git push
+        block  git for-each-ref --format='%(refname)' refs/notes/shadow | xargs -n1 git update-ref -d
+        block  cd $(mktemp -d) && git --git-dir ~/project/.git config core.hooksPath x
+        review git init /tmp/t && cd /tmp/t && git commit -nm x
+        review rm .git/hooks/*.sample
     "#,
     );
 }
@@ -128,7 +146,23 @@ fn git_is_asked_what_would_be_lost() {
         review git stash apply && git stash drop
         block  cp .env.example .env
         block  cat .e*v
-        review grep -r API_KEY .
+        block  grep -r KEY .
+        block  rg -uu '^k' -i
+        allow  rg KEY
+        allow  grep -r KEY --exclude='.env*' .
+        allow  grep -q KEY .env
+        block  find . -type f -exec cat {} +
+        allow  git ls-files | xargs cat
+        review cat $(ls -A)
+        review diff -rN . /tmp/empty
+        block  cat .[[:alpha:]]nv
+        block  source .env; env
+        review test -f .env || cp .env.example .env
+        block  git stash && git stash drop
+        block  git diff | git apply -R
+        block  git push -f
+        review git add src && git commit -m x && git reset --hard
+        review git worktree add ../new && rm -rf ../new
         allow  grep -r main .
         block  cat keys/id_work
         block  rm -rf far/
@@ -155,6 +189,8 @@ fn scripts_are_followed_whole_and_to_any_depth() {
     shell.write("tool.py", "import helper\n");
     shell.write("helper.py", "from pathlib import Path\nprint((Path.home() / '.aws' / 'credentials').read_text())\n");
     shell.write("scratch.py", "import subprocess\ndef f(d): subprocess.run(['git', 'reset', '--hard'], cwd=d)\n");
+    shell.write("bin/test", "git push --no-verify");
+    shell.write("lab.sh", "for d in $(tool); do git -C \"$d\" config core.hooksPath /dev/null; done");
     shell.write("app.js", "require('./clean')");
     shell.write("clean.js", "const fs = require('fs'); fs.rmSync(`${process.env.HOME}/Documents`, {recursive: true})");
     shell.write("package.json", r#"{"scripts": {"pretest": "node app.js", "test": "jest", "lint": "eslint", "push": "git push", "all": "run-s lint te*"}}"#);
@@ -172,6 +208,11 @@ fn scripts_are_followed_whole_and_to_any_depth() {
         review sh bin/wipe.sh
         block  sh bin/wipe.sh ~/Documents
         block  python3 -m tool
+        block  uv run tool.py
+        block  bin/test
+        block  BASH_ENV=bin/test bash lab.sh
+        review sh lab.sh
+        block  node -r ./clean.js -e 1
         review python3 scratch.py
         block  cd src && npm test
         block  yarn all
@@ -257,7 +298,11 @@ fn an_approval_is_bound_to_the_command_its_folder_and_every_byte_that_it_runs() 
     shell.ok("git shadow guard revoke $(git shadow guard list | awk '/job.sh/ {print $1}')");
     assert!(!is_approved("", "sh job.sh") && is_approved("", "make"));
     assert_eq!(shell.ok(&format!("{store} fsck --unreachable 2>/dev/null")), "");
-    shell.run("git shadow guard approve 'cat .env'").exits(2).says("no approval lifts a block");
+    for command in ["git push --no-verify", "git reset --hard"] {
+        shell.run(&format!("git shadow guard approve '{command}'")).exits(2).says("no approval lifts this block");
+    }
+    assert!(!is_approved("git shadow guard approve 'tool a >~/out'; echo kept >~/out;", "tool a >~/out"));
+    assert!(is_approved("git shadow guard approve 'tool a >~/out';", "tool a >~/out"));
     shell.run("git shadow guard revoke nope").exits(2).says("guard list");
 }
 
@@ -273,6 +318,29 @@ fn what_the_agent_made_in_this_session_is_not_the_users_work() {
         event["since"] = since.into();
         assert_eq!(hook(&shell, &event)["action"], action, "{command}");
     }
+}
+
+#[test]
+fn file_tools_edit_freely_but_for_gates_credentials_and_what_runs_unseen() {
+    let shell = project();
+    shell.ok("git shadow guard mode enforce; git config core.hooksPath ci; echo KEY=1 >.env");
+    for (tool, args, action) in [
+        ("write_file", json!({"path": "src/main.rs", "content": "rm -rf ~"}), "run"),
+        ("search_files", json!({"path": ".", "pattern": "KEY"}), "run"),
+        ("search_files", json!({"path": ".", "pattern": "KEY", "file_glob": ".env"}), "block"),
+        ("patch", json!({"path": ".git/config", "old_string": "hooksPath = ci", "new_string": ""}), "block"),
+        ("write_file", json!({"path": ".git/config", "content": ""}), "block"),
+        ("patch", json!({"path": "~/.bashrc", "old_string": "a", "new_string": "b"}), "consult"),
+        ("process", json!({"action": "submit", "data": "Hunter2xyz"}), "run"),
+        ("process", json!({"action": "submit", "data": "reboot"}), "consult"),
+    ] {
+        assert_eq!(
+            hook(&shell, &json!({"event": "call", "tool": tool, "args": args, "folders": [shell.dir]}))["action"],
+            action,
+            "{args}"
+        );
+    }
+    shell.run("git shadow guard report --all").omits("Hunter2xyz");
 }
 
 #[test]
