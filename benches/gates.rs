@@ -1,5 +1,5 @@
 //! `cargo bench` times whole processes side by side, and prints the table of docs/speed.md.
-//! `cargo bench -- WORD` runs only the groups whose name has that word: files, commits, receipts, review.
+//! `cargo bench -- WORD` runs only the groups whose name has that word: files, commits, receipts, review, guard, steps.
 //! With `git-attest` on PATH, it is timed too.
 
 use std::fmt::Write as _;
@@ -282,13 +282,56 @@ fn review(scratch: &Path) {
     });
 }
 
+fn guard(scratch: &Path) {
+    let place = Place::new(scratch, "guard", 1000, "");
+    place.sh("seq -f 'echo %g' 20 >job.sh; for n in $(seq 999); do git shadow guard approve sh job.sh $n; done; git shadow guard approve sh job.sh");
+    for (case, command, code) in [
+        ("allowed", "grep -rn TODO src", 0),
+        ("blocked", "git push --no-verify", 1),
+        ("a 20-line script among 1,000 approvals", "sh job.sh", 0),
+    ] {
+        compare(&format!("`guard check`, {case}"), "`git rev-parse HEAD`", 3.0, 301, || {
+            [place.time(&format!("git-shadow guard check -- {command}"), code), place.time("git rev-parse HEAD", 0)]
+        });
+    }
+}
+
+/// Through the adapter, since starting the program from Python is part of the cost.
+fn steps(scratch: &Path) {
+    let place = Place::new(scratch, "steps", 10, "");
+    let python = r####"
+import importlib, statistics, sys, time, types
+sys.modules["adapter"] = types.ModuleType("adapter")
+sys.modules["adapter"].__path__ = [sys.argv[1] + "/hermes-adapter"]
+steps = importlib.import_module("adapter.steps").Steps(None)
+for name in "abc":
+    text = "".join(f"### Step {n}: Work\n```sh\n{name}tool do-{chr(96 + n)} --flag\n```\n" for n in range(1, 11))
+    steps.prompted("session", "", f"[IMPORTANT: The user has invoked the \"{name}\" skill]\n{text}", True)
+times = []
+for n in range(2100):
+    start = time.perf_counter()
+    steps.called("session", "", "terminal", {"command": f"cd src && atool do-a {n} | tail"}, {"status": "ok", "result": "{}"}, False)
+    times.append(time.perf_counter() - start)
+for case, part in [("the first 100", times[:100]), ("after 2,000", times[2000:])]:
+    print(f"| Watching a tool call with three skills, {case} | {statistics.median(part) * 1000:.1f} ms | | | | 10 ms |")
+"####;
+    std::fs::write(place.top.join("watch.py"), python).unwrap();
+    print!("{}", place.sh(&format!("python3 -B ../watch.py '{}'", env!("CARGO_MANIFEST_DIR"))));
+    assert!(place.sh("git shadow steps --session || true").contains("terminal 2100"));
+}
+
 fn main() {
     let wanted: Vec<_> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
     let scratch = tempfile::tempdir().unwrap();
     println!("| Case | Time | Against | Time | Ratio | Target |\n|---|---|---|---|---|---|");
-    for (name, group) in
-        [("files", files as fn(&Path)), ("commits", commits), ("receipts", receipts), ("review", review)]
-    {
+    for (name, group) in [
+        ("files", files as fn(&Path)),
+        ("commits", commits),
+        ("receipts", receipts),
+        ("review", review),
+        ("guard", guard),
+        ("steps", steps),
+    ] {
         if wanted.is_empty() || wanted.iter().any(|word| name.contains(word)) {
             group(scratch.path());
         }

@@ -1,4 +1,4 @@
-"""git-shadow's close gate for Hermes Agent.
+"""git-shadow for Hermes Agent: the close gate, the guard, and the watch on skills' steps.
 
 The plugin holds no rule and no store. It reports each turn's events to the git-shadow program, and turns the
 program's decisions into Hermes's directives.
@@ -10,10 +10,12 @@ from typing import Any
 from . import commands, host
 from .gate import Gate
 from .guard import Guard
+from .steps import Steps
 
 
 def register(ctx: Any) -> None:
-    gate, guard = Gate(ctx), Guard(ctx)
+    steps = Steps(ctx)
+    gate, guard = Gate(ctx, steps), Guard(ctx)
     for hook in (
         gate.pre_llm_call,
         gate.pre_tool_call,
@@ -31,7 +33,7 @@ def register(ctx: Any) -> None:
     ctx.register_middleware("llm_execution", gate.llm_execution)
     host.after_every_turn(gate.turn_returned)
 
-    commands.register(ctx)
+    commands.register(ctx, steps)
     skills = {"close-gate": "How to finish work under git-shadow's close gate", "loop": "How to prove a task done"}
     for name, description in skills.items():
         ctx.register_skill(name, Path(__file__).parent / "skills" / name / "SKILL.md", description)

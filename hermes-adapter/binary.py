@@ -22,6 +22,8 @@ VERSION = re.findall(r"^version: (\S+)", (HERE / "plugin.yaml").read_text(), re.
 # In seconds. Newer versions of Hermes give up on a hook after 30.
 DEADLINE = float(os.environ.get("GIT_SHADOW_DEADLINE") or 20)
 
+LONGEST_TEXT = 20_000
+
 REMOTE_PROGRAM = "git-shadow"
 _REMOTE_PATH = 'PATH="$PATH:$HOME/.cargo/bin"'
 _REMOTE_HAS_POLICY = 'test -e "$(git rev-parse --show-toplevel 2>/dev/null || pwd)/.shadow.toml"'
@@ -96,7 +98,7 @@ def inquire(ctx: Any, questions: list[str], task_id: str, end: float) -> dict[st
     """The exact output of some of these commands, in hex. The terminal masks what looks secret, and cuts at 50 KB."""
     questions = questions[:100]
     each = "; ".join(f"({question}) 2>/dev/null | od -An -v -tx1; echo ," for question in questions)
-    output, sums = "", set()
+    output, sums = "", set[str]()
     while not output.endswith("."):
         # Hermes takes seconds to look for secrets in one long line.
         part = f'printf %s "$a" | tail -c +{len(output) + 1} | head -c 40000 | fold -w 100'
@@ -109,6 +111,19 @@ def inquire(ctx: Any, questions: list[str], task_id: str, end: float) -> dict[st
     if str(len(output)) != sums.pop().split()[1]:
         raise Unanswered("the terminal's answer is cut short")
     return dict(zip(questions, output.split(",")[:-1], strict=True))
+
+
+def as_text(value: Any) -> Any:
+    """Cuts long texts, so that an event fits in a command, and drops what JSON in UTF-8 cannot hold."""
+    if isinstance(value, dict):
+        return {as_text(str(name)): as_text(item) for name, item in value.items()}
+    if isinstance(value, (list, tuple)):
+        return [as_text(item) for item in value]
+    if isinstance(value, str):
+        half = LONGEST_TEXT // 2
+        text = value if len(value) <= LONGEST_TEXT else f"{value[:half]}\n{value[-half:]}"
+        return text.encode(errors="replace").decode()
+    return value if isinstance(value, (int, float, type(None))) else str(value)
 
 
 def hook(name: str, event: Json, timeout: float = DEADLINE) -> Json:

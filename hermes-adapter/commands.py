@@ -6,20 +6,26 @@ import shlex
 from typing import Any
 
 from . import binary, host
+from .steps import Steps
 
 # In seconds. These talk to the remote.
 PATIENCE = {"status": binary.DEADLINE, "doctor": 60, "sync": 600}
-ON_THIS_MACHINE = ("guard",)
+ON_THIS_MACHINE = ("guard", "steps")
 TASK = "git-shadow"
 
 
-def register(ctx: Any) -> None:
+def register(ctx: Any, steps: Steps) -> None:
     def slash(raw_args: str) -> str:
         verb, *args = raw_args.split() or ["status"]
         if verb == "guard":
             return report(ctx, verb, ["report", *args], "/")[1]
+        if verb == "steps":
+            session = steps.current_session()
+            return (
+                report(ctx, verb, [f"--session={session}"], "/")[1] if session else "This session has had no turn yet."
+            )
         if verb not in ("status", "doctor"):
-            return "usage: /shadow status [REV] | doctor | guard"
+            return "usage: /shadow status [REV] | doctor | guard | steps"
         return report(ctx, verb, args, host.folders("")[0])[1]
 
     def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -32,7 +38,7 @@ def register(ctx: Any) -> None:
         # Hermes ignores what a handler returns.
         raise SystemExit(code)
 
-    ctx.register_command("shadow", slash, "Whether the working tree is verified", "status|doctor|guard")
+    ctx.register_command("shadow", slash, "Whether the working tree is verified", "status|doctor|guard|steps")
     ctx.register_cli_command("shadow", "git-shadow: status, doctor or sync", add_arguments, from_shell)
 
 

@@ -18,11 +18,12 @@ from typing import Any
 
 from . import binary, host, responses
 from .binary import Json
+from .steps import Steps
 
 # Under a login with Claude's OAuth, Hermes offers its tools with a prefix.
 TERMINALS = ("terminal", "mcp__terminal", "mcp_terminal")
 MOST_REMEMBERED = 1000
-LONGEST_TEXT = 20_000
+MOST_HOLDS = 3
 
 
 @dataclass
@@ -48,14 +49,17 @@ class Turn:
     # What the model said along with its last tool calls, and the answer that was last held.
     said: str = ""
     held: str = ""
+    holds: int = 0
+    is_held_for_steps: bool = False
+    has_shown_prompt: bool = False
     inherits: bool = False
     ending: Json | None = None
     has_told_user: bool = False
 
 
 class Gate:
-    def __init__(self, ctx: Any) -> None:
-        self._ctx = ctx
+    def __init__(self, ctx: Any, steps: Steps) -> None:
+        self._ctx, self._steps = ctx, steps
         self._lock = threading.Lock()
         # By session id and by task id, since each hook gets only some of them. A helper's lead to its parent's turn.
         self._turns: dict[str, Turn] = {}
@@ -106,7 +110,7 @@ class Gate:
                 "repositories": turn.session.repositories,
                 **details,
             }
-            reply = binary.decide(self._ctx, _as_text(message), task_id or turn.task_id)
+            reply = binary.decide(self._ctx, binary.as_text(message), task_id or turn.task_id)
             turn.session.repositories = sorted({*turn.session.repositories, *reply["repositories"]})
             turn.inherits = bool(reply.get("inherits"))
             return reply
@@ -118,11 +122,12 @@ class Gate:
                 turn.failure = turn.failure or str(error) or repr(error)
             return {}
 
-    def pre_llm_call(self, is_first_turn: bool = False, **ids: Any) -> Json | None:
+    def pre_llm_call(self, is_first_turn: bool = False, user_message: object = "", **ids: Any) -> Json | None:
         if self._is_helper(ids):
             return None
         with self._lock:
             turn = self._new_turn(ids)
+        self._steps.prompted(turn.session.key, turn.task_id, user_message, is_new_task=True)
         # A container is started only once the agent wants it, and its first tool call does the work of this event.
         context = None if host.is_remote() else self._send(turn, "start", greet=is_first_turn).get("context")
         return {"context": context} if context else None
@@ -136,16 +141,30 @@ class Gate:
         veto = reply.get("veto")
         if not reply and turn.failure and _may_complete_task(tool_name, args):
             veto = f"[git-shadow] The work is unverified: {turn.failure}. Retry, or call kanban_block with this reason."
+        if not veto and _may_complete_task(tool_name, args):
+            veto = self._steps.veto(turn.session.key, turn.task_id, tool_name, args)
         return {"action": "block", "message": veto} if veto else None
 
     def post_tool_call(self, tool_name: str = "", args: Json | None = None, **ids: Any) -> None:
         if not host.is_housekeeping():
-            self._send(self._turn(ids), "after_tool", ids.get("task_id"), tool=tool_name, args=args)
+            turn = self._turn(ids)
+            self._send(turn, "after_tool", ids.get("task_id"), tool=tool_name, args=args)
+            self._steps.called(turn.session.key, turn.task_id, tool_name, args or {}, ids, self._is_helper(ids))
 
     def _hold(self, turn: Turn, answer: str) -> Json | None:
-        hold: Json | None = self._send(turn, "stop", answer=answer).get("hold") if turn.has_acted else None
-        turn.held = answer if hold else turn.held
-        return hold
+        holds: list[Json] = []
+        if turn.has_acted and (for_checks := self._send(turn, "stop", answer=answer).get("hold")):
+            holds.append(for_checks)
+            turn.is_held_for_steps = False
+        # Helpers that are still at work may yet do a step.
+        is_due = turn.holds < MOST_HOLDS and not turn.session.helpers
+        if is_due and (for_steps := self._steps.hold(turn.session.key, turn.task_id, answer)):
+            turn.is_held_for_steps = not holds
+            holds.append(for_steps)
+        if not holds:
+            return None
+        turn.held, turn.holds = answer, turn.holds + 1
+        return {key: gap.join(hold[key] for hold in holds) for key, gap in (("command", "; "), ("message", "\n"))}
 
     def llm_execution(self, request: Json, next_call: Callable[[Json], Any], api_mode: str = "", **ids: Any) -> Any:
         """Holds a final answer by adding a call of `git shadow verify` to it. This route sees every kind of edit."""
@@ -153,6 +172,9 @@ class Gate:
         if self._is_helper(ids):
             return response
         turn = self._turn(ids)
+        if not turn.has_shown_prompt:
+            turn.has_shown_prompt = True
+            self._steps.prompted(turn.session.key, turn.task_id, responses.system_prompt(request), is_new_task=False)
         tools = responses.offered_tools(request)
         terminal = next((name for name in TERMINALS if name in tools), None)
         turn.can_run_commands = bool(terminal) or "execute_code" in tools or not tools
@@ -178,7 +200,12 @@ class Gate:
             notice = reply.get("notice") or ""
             if turn.failure and matters and "unverified" not in notice:
                 notice = f"git-shadow: this work is unverified: {turn.failure}\nhint: run `hermes shadow doctor`"
-            parts = [turn.held if reply.get("restore") else "", answer, notice]
+            steps = self._steps.end(
+                turn.session.key, turn.task_id, answer, turn.held if turn.is_held_for_steps else None
+            )
+            restore = reply.get("restore") or steps.get("restore") and not notice
+            notice = "\n".join(filter(None, [notice, steps.get("notice")]))
+            parts = [turn.held if restore else "", answer, notice]
             whole = "\n\n".join(filter(None, parts))
             turn.ending = {"notice": notice, "answer": whole if whole != answer else None}
         return turn.ending
@@ -227,19 +254,6 @@ class Gate:
         with self._lock:
             turn.session.helpers.discard(child_session_id)
             turn.session.continues = bool(turn.session.helpers) or turn.ending is not None
-
-
-def _as_text(value: Any) -> Any:
-    """Cuts long texts, so that an event fits in a command, and drops what JSON in UTF-8 cannot hold."""
-    if isinstance(value, dict):
-        return {_as_text(str(name)): _as_text(item) for name, item in value.items()}
-    if isinstance(value, (list, tuple)):
-        return [_as_text(item) for item in value]
-    if isinstance(value, str):
-        half = LONGEST_TEXT // 2
-        text = value if len(value) <= LONGEST_TEXT else f"{value[:half]}\n{value[-half:]}"
-        return text.encode(errors="replace").decode()
-    return value if isinstance(value, (int, float, type(None))) else str(value)
 
 
 # These two stand in for the program, roughly, when it does not answer.

@@ -18,10 +18,14 @@ def _ask(module: str, function: str, *args: object, **kwargs: object) -> Any:
         return None
 
 
+def conversation() -> str:
+    """Tells the chats of one gateway apart."""
+    return str(_ask("tools.approval", "get_current_session_key", default="") or "")
+
+
 def folders(task_id: str) -> list[str]:
     """The session's current folder, then the one that it began in. No hook's payload has either."""
-    session_key = _ask("tools.approval", "get_current_session_key", default="")
-    current = _ask("tools.terminal_tool", "get_session_cwd", session_key or task_id)
+    current = _ask("tools.terminal_tool", "get_session_cwd", conversation() or task_id)
     first = _ask("agent.runtime_cwd", "resolve_agent_cwd") or os.environ.get("TERMINAL_CWD") or os.getcwd()
     return [str(folder) for folder in (current, first) if folder]
 

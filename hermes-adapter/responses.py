@@ -86,3 +86,10 @@ def offered_tools(request: Json) -> set[str]:
     """Calling a tool that was not offered would end the turn with an error in place of the answer."""
     tools = request.get("tools") or request.get("toolConfig", {}).get("tools") or []
     return {(tool.get("function") or tool.get("toolSpec") or tool).get("name", "") for tool in tools}
+
+
+def system_prompt(request: Json) -> list[object]:
+    """The parts of a request that may hold it."""
+    messages = request.get("messages") or request.get("input") or []
+    first = [m for m in messages[:2] if isinstance(m, dict) and m.get("role") in ("system", "developer")]
+    return [request.get("system"), request.get("instructions"), first]

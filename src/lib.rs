@@ -30,6 +30,7 @@ pub mod receipt;
 pub mod review;
 pub mod rule;
 pub mod shell;
+pub mod steps;
 pub mod sync;
 pub mod text;
 pub mod verify;

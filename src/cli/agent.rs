@@ -34,14 +34,14 @@ pub struct Reply {
 }
 
 #[derive(Serialize, JsonSchema)]
-struct Hold {
+pub struct Hold {
     /// Run this as the agent's own shell command.
-    command: String,
+    pub command: String,
     /// Or send the agent this.
-    message: String,
+    pub message: String,
 }
 
-const RESTATE: &str = "Then give your whole answer to the user again: they may not have seen it.";
+pub const RESTATE: &str = "Then give your whole answer to the user again: they may not have seen it.";
 const FINDINGS: &str = "Mend what the review found in your changes, or give the reason in a shadow-allow comment. The user will see what is left.";
 const PROVE: &str = "Prove the loop before you call it complete, or set the Status in HANDOFF.md to in-progress or blocked, and say why.";
 const PUT_BACK: &str = "Put it back as it was. If the user asked for that change, leave it and tell them.";

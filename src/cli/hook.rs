@@ -38,6 +38,10 @@ enum Which {
     Agent,
     /// Take one tool call of a coding agent as JSON, and print the guard's decision
     Guard,
+    /// Take one event of an agent's work with skills as JSON, and print whether to correct it
+    Steps,
+    /// Take {"session": ID} or {}, and print what a dashboard shows
+    Pane,
 }
 
 impl Args {
@@ -50,6 +54,8 @@ impl Args {
             Which::PreReceive => (Hook::PreReceive, Update::received(&input)?),
             Which::Agent => return super::agent::answer(&input),
             Which::Guard => return super::guard_hook::answer(&input),
+            Which::Steps => return super::steps_hook::answer(&input),
+            Which::Pane => return super::pane::answer(&input),
         };
         // A probe is answered with a refusal, so it is no way past the gate.
         if updates.iter().any(|update| update.name == PROBE) {

@@ -12,11 +12,14 @@ mod install;
 mod key;
 mod man;
 mod output;
+mod pane;
 mod progress;
 mod review;
 mod schema;
 mod show;
 mod status;
+mod steps;
+mod steps_hook;
 mod sync;
 mod verdict;
 mod verify;
@@ -53,6 +56,7 @@ enum Command {
     Review(review::Args),
     Loop(work_loop::Args),
     Guard(guard::Args),
+    Steps(steps::Args),
     Key(key::Args),
     Approve(approve::Args),
     Sync(sync::Args),
@@ -99,6 +103,7 @@ pub fn main() -> ExitCode {
         Command::Review(args) => (args.run(), args.json),
         Command::Loop(args) => (args.run(), args.json()),
         Command::Guard(args) => (args.run(), args.json()),
+        Command::Steps(args) => (args.run(), args.json),
         Command::Key(args) => (args.run(), args.json),
         Command::Approve(args) => (args.run(), false),
         Command::Sync(args) => (args.run(), args.json),

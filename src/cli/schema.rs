@@ -42,6 +42,12 @@ enum Name {
     GuardEvent,
     GuardReply,
     Grant,
+    Steps,
+    StepsTrace,
+    StepsSession,
+    StepsEvent,
+    StepsReply,
+    Pane,
 }
 
 fn read<T: JsonSchema>() -> Schema {
@@ -78,6 +84,12 @@ impl Args {
             Name::GuardEvent => read::<crate::guard::agent::Event>(),
             Name::GuardReply => printed::<super::guard_hook::Reply>(),
             Name::Grant => read::<Statement<Grant>>(),
+            Name::Steps => printed::<crate::steps::progress::Checklist>(),
+            Name::StepsTrace => read::<crate::steps::progress::Call>(),
+            Name::StepsSession => printed::<crate::steps::session::Summary>(),
+            Name::StepsEvent => read::<crate::steps::agent::Event>(),
+            Name::StepsReply => printed::<super::steps_hook::Reply>(),
+            Name::Pane => printed::<super::pane::Pane>(),
             Name::Error => printed::<output::Failed>(),
         };
         output::write(Stream::Out, format!("{:#}\n", schema.as_value()).as_bytes());

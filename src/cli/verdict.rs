@@ -95,7 +95,7 @@ pub fn state(state: State) -> (Tone, &'static str) {
     }
 }
 
-fn detail(check: &CheckReport) -> String {
+pub fn detail(check: &CheckReport) -> String {
     let verdict = &check.verdict;
     let words = |standing: Standing, passed: bool| {
         verdict.words.iter().filter(move |word| word.standing == standing && word.passed == passed)

@@ -17,7 +17,7 @@ use serde::Deserialize;
 
 use crate::error::Result;
 use crate::review::{Review, Rule, Severity};
-pub use claims::{Briefing, Task};
+pub use claims::{Briefing, Task, briefing};
 use session::{Session, Turn};
 pub use watch::{Drift, Shortfall};
 use watch::{Start, Watched};
@@ -148,6 +148,10 @@ pub fn decide(event: &Event) -> Result<Outcome> {
     Ok(Outcome { decision, repositories: tops.into_iter().collect(), inherits })
 }
 
+pub fn completes_task(call: &Call) -> bool {
+    matches!(calls::closing(call), calls::Closing::Completes | calls::Closing::AfterOtherCommands)
+}
+
 fn concern(now: &Watched, session: &Session, turn: &Turn, since: &Start) -> Option<Concern> {
     let has_changed = now.mark.differs_from(&since.mark);
     let found = now.found.as_ref().ok();
@@ -241,7 +245,7 @@ fn mendable(found: Concern, turn: &Turn) -> Option<Concern> {
 }
 
 /// Whether most of the held answer's words are there again, or as much has been said in others.
-fn restates(answer: &str, held: &str) -> bool {
+pub fn restates(answer: &str, held: &str) -> bool {
     let words = |text: &str| -> BTreeSet<String> {
         text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).map(str::to_lowercase).collect()
     };

@@ -38,7 +38,9 @@ impl Shelf {
         if !folder.join("HEAD").exists() {
             return Ok(None);
         }
-        let lock = File::open(folder).and_then(|lock| lock.lock().map(|()| lock)).cannot("lock", folder)?;
+        let lock = File::create(folder.join(format!("{name}.queue")))
+            .and_then(|lock| lock.lock().map(|()| lock))
+            .cannot("lock", folder)?;
         let reference = folder.join("refs/notes").join(name);
         let tip = fs::read(&reference).ok().and_then(|text| Id::from_hex(text.trim_ascii())).map(CommitId);
         Ok(Some(Self { objects: Objects::open(&[folder.join("objects")], true)?, reference, tip, _lock: lock }))

@@ -58,7 +58,7 @@ impl Judge<'_> {
                 (b'?', ..) => !self.saved.untracked && !self.place.is_kind(&path, Kind::Disposable),
                 (_, _, Work::Untracked) => false,
                 (_, _, Work::Unstaged) => !self.saved.tracked && !b" D".contains(file),
-                _ => !self.saved.tracked && !(b" D".contains(index) && b" D".contains(file)),
+                _ => !self.saved.tracked && [index, file].iter().any(|state| !b" D".contains(state)),
             };
             let is_committed =
                 self.staged.iter().any(|(staged, is_committed)| *is_committed && path.starts_with(staged));

@@ -155,9 +155,11 @@ impl Judge<'_> {
 
     fn follow_path(&mut self, path: &Path, language: Option<Language>, input: &Stream) -> Stream {
         let found = self.look(path);
-        let manifest = (found.shape == Shape::Folder)
-            .then(|| self.peek(&self.look(&path.join("package.json"))))
-            .unwrap_or_default();
+        let manifest = if found.shape == Shape::Folder {
+            self.peek(&self.look(&path.join("package.json")))
+        } else {
+            String::new()
+        };
         let main = serde_json::from_str::<serde_json::Value>(&manifest).unwrap_or_default()["main"]
             .as_str()
             .unwrap_or("index.js")

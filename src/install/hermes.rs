@@ -29,6 +29,11 @@ const FILES: &[(&str, &str)] = embedded!(
     "guard.py",
     "host.py",
     "responses.py",
+    "steps.py",
+    "dashboard/manifest.json",
+    "dashboard/plugin_api.py",
+    "dashboard/dist/index.js",
+    "dashboard/dist/style.css",
     "skills/close-gate/SKILL.md",
     "skills/loop/SKILL.md"
 );

@@ -1,6 +1,7 @@
 //! Shell commands as data: their syntax, and the role of each word of a known program. It runs nothing and reads no file.
 
 pub mod grammar;
+pub mod runs;
 mod syntax;
 mod words;
 

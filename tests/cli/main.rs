@@ -22,6 +22,7 @@ mod python;
 mod receipts;
 mod review;
 mod server;
+mod steps;
 mod sync;
 mod team;
 mod transports;

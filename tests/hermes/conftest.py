@@ -1,7 +1,10 @@
 """The real Hermes in a scratch home, in a repository whose check wants `state` to be good."""
 
+import contextlib
 import json
 import os
+import pty
+import select
 import shutil
 import subprocess
 import tempfile
@@ -91,12 +94,32 @@ class Lab:
         assert done.returncode == 0
         return done.stdout
 
-    def turn(self, script, *flags, cwd=None, stdin=""):
+    def turn(self, script, *flags, cwd=None):
         """One turn with `-Q`, whose stdout ends with the answer."""
         self.model.play(script)
-        done = self.run(["hermes", "chat", "-Q", *flags, "-q", "Do the task."], cwd, stdin)
+        done = self.run(["hermes", "chat", "-Q", *flags, "-q", "Do the task."], cwd)
         assert done.returncode == 0 and self.model.requests
         return done
+
+    @contextlib.contextmanager
+    def chat(self):
+        """The interactive CLI on a terminal. It gives a function that awaits some text, and then types."""
+        ours, theirs = pty.openpty()
+
+        def answer(awaited, keys):
+            screen = b""
+            while awaited.encode() not in screen:
+                assert select.select([ours], [], [], 90)[0], screen
+                screen += os.read(ours, 65536)
+            os.write(ours, keys.encode())
+            return screen.decode(errors="replace")
+
+        streams = dict.fromkeys(["stdin", "stdout", "stderr"], theirs)
+        with subprocess.Popen(["hermes", "chat"], cwd=self.repo, env=self.env | {"TERM": "xterm"}, **streams) as chat:
+            try:
+                yield answer
+            finally:
+                chat.kill()
 
     @property
     def model_calls(self):

@@ -2,9 +2,6 @@
 
 import json
 import os
-import pty
-import select
-import subprocess
 
 import pytest
 from model import call, opinion, say, sh
@@ -82,26 +79,10 @@ def test_a_persons_yes_is_remembered(desk):
     desk.model.play([RUN, RUN, say("All finished.")])
     config = desk.home / "config.yaml"
     config.write_text(config.read_text().replace("timeout: 3", "timeout: 60"))
-    ours, theirs = pty.openpty()
-    env = desk.env | {"TERM": "xterm", "LINES": "50"}
-    with subprocess.Popen(
-        ["hermes", "chat"], cwd=desk.repo, env=env, stdin=theirs, stdout=theirs, stderr=theirs
-    ) as chat:
-
-        def answer(awaited, keys):
-            screen = b""
-            while awaited.encode() not in screen:
-                assert select.select([ours], [], [], 90)[0], screen
-                screen += os.read(ours, 65536)
-            os.write(ours, keys.encode())
-            return screen.decode(errors="replace")
-
-        try:
-            answer("❯", "Do the task.\r")
-            assert "sh job.sh" in answer("Allow once", "\r")
-            answer("All finished.", "")
-        finally:
-            chat.kill()
+    with desk.chat() as answer:
+        answer("❯", "Do the task.\r")
+        assert "sh job.sh" in answer("Allow once", "\r")
+        answer("All finished.", "")
     assert (desk.runs, len(desk.model.reviews), approvals(desk)) == (2, 1, ["person"])
 
 

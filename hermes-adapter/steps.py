@@ -1,0 +1,88 @@
+"""Skills that load and calls that end, as events for the watch on steps. It never alters a call that does the work."""
+
+import json
+from typing import Any
+
+from . import binary, host
+from .binary import Json
+
+MOST_REMEMBERED = 1000
+
+
+class Steps:
+    def __init__(self, ctx: Any) -> None:
+        self._ctx = ctx
+        self._sessions: dict[str, str] = {}
+        # The sessions with a skill that may require steps, and why an event of theirs was lost.
+        self._failures: dict[str, str | None] = {}
+
+    def current_session(self) -> str | None:
+        """A slash command is not told its session."""
+        return self._sessions.get(host.conversation())
+
+    def _send(self, session: str, task_id: str, event: str, **details: object) -> Json:
+        if "required_steps" in str(details.get("text")):
+            self._failures.setdefault(session, None)
+        try:
+            folder = None if host.is_remote() else host.folders(task_id)[0]
+            message = {"event": event, "session": session, "folder": folder, **details}
+            reply = binary.hook("steps", message)
+            if reply["needs_status"]:
+                command = f"{binary.remote_command(['status', '--json'])} 2>/dev/null"
+                said = binary.in_terminal(self._ctx, command, task_id)[1].strip().rpartition("\n")[2]
+                reply = binary.hook("steps", message | {"status": json.loads(said)})
+            return reply
+        except Exception as error:
+            if session in self._failures:
+                self._failures[session] = str(error) or repr(error)
+            return {}
+
+    def prompted(self, session: str, task_id: str, message: object, is_new_task: bool) -> None:
+        """`/skill` puts a skill into the user's message, and `-s` into the system prompt."""
+        self._sessions |= dict.fromkeys([host.conversation(), ""], session)
+        for table in (self._sessions, self._failures):
+            for old in list(table)[:-MOST_REMEMBERED]:
+                del table[old]
+        text = "\n".join(_texts(message))
+        if "[IMPORTANT: The" in text:
+            self._send(session, task_id, "prompt", text=text, is_new_task=is_new_task)
+
+    def called(self, session: str, task_id: str, tool: str, args: Json, outcome: Json, is_helper: bool) -> None:
+        result = _result(outcome) if tool in ("terminal", "skill_view") else {}
+        code = result.get("exit_code", int(outcome.get("status") == "error"))
+        code = code if isinstance(code, int) and outcome.get("status") in ("ok", "error") else -1
+        self._send(session, task_id, "call", tool=tool, args=binary.as_text(args), exit_code=code, subagent=is_helper)
+        if tool == "skill_view" and not args.get("file_path") and isinstance(result.get("content"), str):
+            self._send(session, task_id, "skill", name=str(result.get("name")), text=result["content"])
+
+    def veto(self, session: str, task_id: str, tool: str, args: Json | None) -> str | None:
+        reply = self._send(session, task_id, "before", tool=tool, args=binary.as_text(args))
+        if not reply and (failure := self._failures.get(session)):
+            return f"[git-shadow] The skill's required steps cannot be checked: {failure}. Retry, or call kanban_block."
+        return reply.get("veto")
+
+    def hold(self, session: str, task_id: str, answer: str) -> Json | None:
+        return self._send(session, task_id, "stop", answer=answer).get("hold")
+
+    def end(self, session: str, task_id: str, answer: str, held: str | None) -> Json:
+        reply = self._send(session, task_id, "end", answer=answer, held=held)
+        if failure := self._failures.get(session):
+            self._failures[session] = None
+            return {"notice": f"git-shadow: the skill's required steps are unverified: {failure}"}
+        return reply
+
+
+def _texts(value: object) -> list[str]:
+    if isinstance(value, dict):
+        value = [value.get("text"), value.get("content")]
+    if isinstance(value, list):
+        return [text for item in value for text in _texts(item)]
+    return [value] if isinstance(value, str) else []
+
+
+def _result(outcome: Json) -> Json:
+    try:
+        result = json.JSONDecoder().raw_decode(outcome["result"])[0]
+    except (ValueError, KeyError, TypeError):
+        return {}
+    return result if isinstance(result, dict) else {}

@@ -1,0 +1,109 @@
+//! The programs that a command's text runs, without regard to folders, files or variables.
+
+use super::grammar::{Arg, Invocation, Language, Role};
+use super::{Node, Part, Redirect, UNKNOWN, Word, parse};
+
+pub struct Run {
+    pub call: Invocation,
+    /// It stands in an `if`, a loop or after `||`.
+    pub is_conditional: bool,
+    /// It only works on what the stage before it prints.
+    pub is_piped: bool,
+    /// Its failure would be the whole command's.
+    pub sets_status: bool,
+    pub inputs: Vec<Arg>,
+    /// The program that its output is piped into.
+    pub feeds: Option<String>,
+}
+
+#[derive(Clone, Copy)]
+struct Setting {
+    is_conditional: bool,
+    is_piped: bool,
+    sets_status: bool,
+    depth: usize,
+}
+
+/// Wrappers are left out, and a script counts as the program in place of its interpreter.
+pub fn runs(text: &str) -> Vec<Run> {
+    let mut found = Vec::new();
+    collect(&parse(text), Setting { is_conditional: false, is_piped: false, sets_status: true, depth: 0 }, &mut found);
+    found
+}
+
+fn collect(node: &Node, setting: Setting, found: &mut Vec<Run>) {
+    let maybe = Setting { is_conditional: true, ..setting };
+    match node {
+        Node::Command(command) => {
+            command
+                .assignments
+                .iter()
+                .flat_map(|(_, words)| words)
+                .for_each(|word| drop(text_of(word, setting, found)));
+            let words: Vec<_> = command.words.iter().map(|word| text_of(word, setting, found)).collect();
+            let files = command
+                .redirects
+                .iter()
+                .filter_map(|redirect| if let Redirect::From(file) = redirect { Some(file) } else { None });
+            let inputs = files.map(|file| text_of(file, setting, found)).collect();
+            add(&words, inputs, setting, found);
+        }
+        Node::Sequence(nodes) | Node::Pipeline(nodes) => {
+            for (at, inner) in nodes.iter().enumerate() {
+                let is_piped = setting.is_piped || at > 0 && matches!(node, Node::Pipeline(_));
+                let before = found.len();
+                collect(
+                    inner,
+                    Setting { is_piped, sets_status: setting.sets_status && at + 1 == nodes.len(), ..setting },
+                    found,
+                );
+                if at > 0
+                    && matches!(node, Node::Pipeline(_))
+                    && let ([.., earlier], [.., own]) = found.split_at_mut(before)
+                {
+                    earlier.feeds = Some(own.call.program.clone());
+                }
+            }
+        }
+        Node::Chain(nodes) => nodes.iter().for_each(|node| collect(node, setting, found)),
+        Node::Subshell(node) | Node::Redirected(node, _) | Node::For { body: node, .. } => {
+            collect(node, setting, found)
+        }
+        Node::Branch(node) | Node::Loop(node) => collect(node, maybe, found),
+        Node::Words(words) => words.iter().for_each(|word| drop(text_of(word, setting, found))),
+        Node::Function { .. } | Node::Unparsed => {}
+    }
+}
+
+fn text_of(word: &Word, setting: Setting, found: &mut Vec<Run>) -> Arg {
+    let texts = word.iter().map(|part| match part {
+        Part::Quoted(text) | Part::Bare(text) => text.as_str(),
+        Part::Output { of, .. } | Part::Pipe(of) => {
+            collect(of, Setting { sets_status: false, ..setting }, found);
+            UNKNOWN
+        }
+        _ => UNKNOWN,
+    });
+    Arg::new(texts.collect::<String>())
+}
+
+fn add(words: &[Arg], inputs: Vec<Arg>, setting: Setting, found: &mut Vec<Run>) {
+    let words = &words[words.iter().take_while(|word| word.text.contains('=')).count()..];
+    let Some((program, args)) = words.split_first().filter(|_| setting.depth < 10) else { return };
+    let (call, inner) = (Invocation::read(&program.text, args), Setting { depth: setting.depth + 1, ..setting });
+    let of_role = |wanted| call.roles().into_iter().find(|(role, _)| *role == wanted).map(|(_, arg)| arg.clone());
+    let is_interpreter =
+        call.grammar.language.is_some_and(|language| !matches!(language, Language::Awk | Language::Sed));
+    let script =
+        of_role(Role::Script).or(call.values("-m").next().cloned()).filter(|_| is_interpreter && !call.has("-n"));
+    if let Some(code) = of_role(Role::Shell).filter(|_| is_interpreter) {
+        collect(&parse(&code.text.replace(UNKNOWN, "${_}")), inner, found);
+    } else if let Some(script) = script {
+        add(&[&[script][..], &call.rest].concat(), inputs, inner, found);
+    } else if call.grammar.wraps.is_some() && !call.rest.is_empty() && call.program != "git" && !call.has("-v") {
+        add(&call.rest, inputs, inner, found);
+    } else {
+        let Setting { is_conditional, is_piped, sets_status, .. } = setting;
+        found.push(Run { call, is_conditional, is_piped, sets_status, inputs, feeds: None });
+    }
+}

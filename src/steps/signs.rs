@@ -1,0 +1,208 @@
+//! What shows that a step was done, and whether a tool call is that.
+
+use serde::{Deserialize, Serialize};
+
+use crate::shell::grammar::{Invocation, Role};
+use crate::shell::runs::{Run, runs};
+use crate::shell::{UNKNOWN, is_like};
+
+/// These happen in any work, and show nothing.
+const TRIVIAL: &str = "{cd,ls,pwd,echo,printf,export,set,test,\\[,true,false,sleep,exit,read,which,command,mkdir,cat,head,tail,wc,grep,rg,find,sed,awk,jq,sort,tr,cut,touch,chmod,cp,mv,rm,date,mktemp,open,python,node,sh,bash}";
+const TESTS: &str = "{{pytest,jest,vitest,unittest,rspec,tox,mocha,phpunit} *,{npm,pnpm,yarn,bun,cargo,go,make,mvn,gradle,dotnet} test*,{npm,pnpm,yarn} run test*}";
+/// Their second word is a subcommand too.
+const NESTED: &str = "{{gh,glab,aws,gcloud,az,hermes} *,{npm,pnpm,yarn} run,docker compose,git shadow}";
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Sign {
+    Command(Command),
+    /// A file that is read, by the end of its path.
+    File(String),
+    Tool(String),
+    /// A check of the policy passes on the working tree.
+    Check(String),
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Command {
+    /// Empty if a variable names it.
+    program: String,
+    /// The first operands must be these.
+    verbs: Vec<String>,
+    /// Flags and further words. They may be samples, so they only tell alike steps apart, unless it `is_exact`.
+    details: Vec<String>,
+    is_exact: bool,
+    /// Elsewhere the skill names it too, so that it alone does not show which procedure the agent follows.
+    pub is_shared: bool,
+}
+
+/// One thing that a tool call did.
+pub enum Deed {
+    Ran(Run),
+    Read(String),
+    Called(String),
+}
+
+fn is_word(text: &str) -> bool {
+    text.starts_with(|c: char| c.is_ascii_lowercase())
+        && text.chars().all(|c| c.is_ascii_lowercase() || "-_:".contains(c))
+}
+
+/// A URL counts by its host and the parts of its path.
+fn details_of(call: &Invocation, verbs: usize) -> Vec<String> {
+    let values = call.flags.iter().filter_map(|flag| flag.value.as_ref());
+    let words = call.operands[verbs..].iter().chain(values).chain(&call.rest).flat_map(|arg| {
+        match arg.text.split_once("://") {
+            Some((_, rest)) => rest.split(['/', '?']).collect(),
+            None => vec![arg.text.trim_start_matches("./").trim_end_matches('/')],
+        }
+    });
+    let all = call.flags.iter().map(|flag| flag.name.as_str()).chain(words);
+    all.filter(|word| !word.is_empty() && !word.contains(UNKNOWN) && word.len() < 200).map(str::to_owned).collect()
+}
+
+fn runs_tests(program: &str, words: &[&str]) -> bool {
+    is_like(TESTS, &format!("{program} {}", words.join(" ")))
+}
+
+impl Command {
+    /// As the front matter gives it: every word counts.
+    pub fn exact(call: &Invocation) -> Self {
+        let verbs = call.operands.iter().take(call.verbs).map(|verb| verb.text.clone()).collect();
+        Self {
+            program: call.program.clone(),
+            verbs,
+            details: details_of(call, call.verbs),
+            is_exact: true,
+            is_shared: false,
+        }
+    }
+
+    /// As prose or a fence gives it. `None` if it shows nothing.
+    pub fn sample(run: &Run) -> Option<Self> {
+        let call = &run.call;
+        let words: Vec<_> =
+            call.operands.iter().map(|arg| arg.text.as_str()).take_while(|word| is_word(word)).collect();
+        let is_nested = words.first().is_some_and(|first| is_like(NESTED, &format!("{} {first}", call.program)));
+        // Where the grammar is not known, what follows a flag may be its value.
+        let has_verbs = call.verbs > 0 || call.program == "make" || !call.is_known && call.leads_with_operand;
+        let verbs: Vec<_> = words
+            .iter()
+            .take(if has_verbs { 1 + usize::from(is_nested) } else { 0 })
+            .map(|word| (*word).to_owned())
+            .collect();
+        let program = if call.program.contains(UNKNOWN) { String::new() } else { call.program.clone() };
+        let is_name = program.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c))
+            && program.len() < 60
+            && !program.starts_with(['-', '_'])
+            && !program.starts_with(char::is_uppercase);
+        let is_inline = call.has("-c -e") && is_like("{python,node}", &program);
+        let is_trivial = is_like(TRIVIAL, &program) && !is_inline
+            || call.name() == "git status"
+            || program.is_empty() && verbs.is_empty();
+        let mut details = details_of(call, verbs.len());
+        details.retain(|word| word.len() < 40);
+        details.truncate(8);
+        details.extend(run.feeds.iter().map(|program| format!("|{program}")));
+        (is_name && !is_trivial && !call.has("--help --version")).then_some(Self {
+            details,
+            program,
+            verbs,
+            is_exact: false,
+            is_shared: false,
+        })
+    }
+
+    pub fn is_like(&self, other: &Self) -> bool {
+        (&self.program, &self.verbs) == (&other.program, &other.verbs)
+    }
+
+    pub fn program(&self) -> &str {
+        &self.program
+    }
+
+    /// The higher, the closer.
+    fn fit(&self, run: &Run) -> Option<usize> {
+        let call = &run.call;
+        let words: Vec<_> = call.operands.iter().map(|arg| arg.text.as_str()).collect();
+        // A skill's runner of tests is a sample too.
+        let own: Vec<_> = self.verbs.iter().map(String::as_str).collect();
+        let are_tests = !self.is_exact && runs_tests(&self.program, &own) && runs_tests(&call.program, &words);
+        let is_program = self.program == call.program
+            || !self.is_exact && (self.program.is_empty() || call.program.contains(UNKNOWN) && !own.is_empty());
+        let has_verbs = words.starts_with(&own)
+            || !call.is_known && !call.leads_with_operand && own.iter().all(|verb| words.contains(verb));
+        let only_asks = call.flags.iter().any(|flag| {
+            is_like("{--help,--version,--collect-only,--dry-run}", &flag.name) && !self.details.contains(&flag.name)
+        });
+        if only_asks || !(is_program && has_verbs || are_tests) {
+            return None;
+        }
+        let mut given = details_of(call, if has_verbs { own.len() } else { 0 });
+        given.extend(run.feeds.iter().map(|program| format!("|{program}")));
+        let shared = self.details.iter().filter(|detail| given.contains(detail)).count();
+        let fits = !self.is_exact || shared == self.details.len() && !run.is_conditional;
+        fits.then_some(100 * own.len() + shared)
+    }
+}
+
+impl Sign {
+    pub fn fit(&self, deed: &Deed) -> Option<usize> {
+        match (self, deed) {
+            (Self::Command(command), Deed::Ran(run)) => command.fit(run),
+            (Self::File(end), Deed::Read(path)) => std::path::Path::new(path).ends_with(end).then_some(0),
+            (Self::Tool(tool), Deed::Called(called)) => (tool == called).then_some(0),
+            _ => None,
+        }
+    }
+
+    /// Near enough for the guard to judge.
+    pub fn as_command(&self) -> Option<String> {
+        let words = match self {
+            Self::Command(command) => {
+                [std::slice::from_ref(&command.program), &command.verbs, &command.details].concat()
+            }
+            Self::File(path) => vec!["cat".into(), path.clone()],
+            _ => return None,
+        };
+        Some(words.iter().map(|word| crate::text::shell_word(word)).collect::<Vec<_>>().join(" "))
+    }
+
+    pub fn describe(&self) -> String {
+        match self {
+            Self::Command(command) => {
+                let details = command.details.iter().filter(|_| command.is_exact);
+                let words: Vec<_> =
+                    [&command.program].into_iter().chain(&command.verbs).chain(details).map(String::as_str).collect();
+                format!("run `{}`", words.join(" ").trim_start())
+            }
+            Self::File(path) => format!("read {path}"),
+            Self::Tool(tool) => format!("call {tool}"),
+            Self::Check(name) => format!("pass the check `{name}` with `git shadow verify`"),
+        }
+    }
+}
+
+/// The files whose content a program shows. Searching one is not reading it.
+pub fn files_read(run: &Run) -> impl Iterator<Item = &str> {
+    let shows = is_like("{cat,head,tail,less,more,bat,nl,sed,awk,jq,yq}", &run.call.program) && !run.call.has("-i");
+    let operands = run.call.roles().into_iter().filter(|(role, _)| *role == Role::Read).map(|(_, arg)| arg);
+    operands.chain(&run.inputs).filter(move |_| shows).map(|arg| arg.text.as_str())
+}
+
+pub fn deeds(tool: &str, args: &serde_json::Value) -> Vec<Deed> {
+    let text = |name: &str| args[name].as_str().unwrap_or_default();
+    let mut deeds = vec![Deed::Called(tool.to_owned())];
+    match tool {
+        "terminal" => {
+            for run in runs(text("command")) {
+                deeds.extend(files_read(&run).map(|path| Deed::Read(path.to_owned())));
+                deeds.push(Deed::Ran(run));
+            }
+        }
+        "read_file" => deeds.push(Deed::Read(text("path").to_owned())),
+        "skill_view" => deeds.push(Deed::Read(text("file_path").to_owned())),
+        _ => {}
+    }
+    deeds
+}

@@ -1,0 +1,279 @@
+//! A skill's steps against a trace, and the watch on a session.
+
+use serde_json::{Value, json};
+
+use crate::world::Shell;
+
+const SKILL: &str = r#"---
+name: ship
+description: it has: a colon, which YAML would refuse
+---
+# Ship
+
+## Setup
+
+1. Install it with `brew install shipit`.
+2. Run `shipit login`.
+
+## Workflow
+
+### Step 1: Learn the rules
+
+Read `references/rules.md` first.
+
+### Step 2: Test
+
+```bash
+# 1. This is a comment, not a step
+pytest tests/test_<module>.py -q
+```
+
+Never run `git push --force` here.
+
+### Step 3: Think
+
+1. Consider the risks.
+2. Consider the users.
+
+### Step 4: Open the pull request
+
+With gh:
+
+```bash
+gh pr create --title "<title>"
+```
+
+Or with curl:
+
+```bash
+curl -X POST https://api.example.invalid/repos/$OWNER/pulls
+```
+
+### Step 5 (optional): Announce it
+
+Run `python3 scripts/announce.py 123`.
+
+### Step 6: Record
+
+```console
+$ python scripts/record.py add --id 123
+recorded
+```
+
+## Pitfalls
+
+1. Run `git gc` rarely.
+2. Check the logs.
+"#;
+
+fn skill(text: &str) -> Shell {
+    let shell = Shell::with_check("grep -q good state");
+    shell.write("../SKILL.md", text);
+    shell
+}
+
+/// A command may end in `=> CODE`. One that starts with `{` is a whole call.
+fn call(command: &str) -> Value {
+    let (command, code) = command.split_once(" => ").unwrap_or((command, "0"));
+    serde_json::from_str(command).unwrap_or_else(
+        |_| json!({"tool": "terminal", "args": {"command": command}, "exit_code": code.parse::<i32>().unwrap()}),
+    )
+}
+
+fn states(shell: &Shell, commands: &[&str], flags: &str) -> String {
+    shell.write("../trace", &commands.iter().map(|command| call(command).to_string() + "\n").collect::<String>());
+    let listed = shell.run(&format!("git shadow steps $W/SKILL.md --trace $W/trace --json {flags}")).json();
+    listed["steps"].as_array().unwrap().iter().map(|step| step["state"].as_str().unwrap()).collect::<Vec<_>>().join(" ")
+}
+
+fn send(shell: &Shell, mut event: Value) -> Value {
+    (event["session"], event["folder"]) = ("one".into(), json!(shell.dir));
+    shell.with("EVENT", &event.to_string()).run("git shadow hook steps <<<\"$EVENT\"").exits(0).json()
+}
+
+fn ran(shell: &Shell, command: &str) {
+    let mut event = call(command);
+    event["event"] = "call".into();
+    send(shell, event);
+}
+
+const FAITHFUL: [&str; 4] = [
+    "cat skill/references/rules.md",
+    "cd app && python3 -m pytest -x",
+    "timeout 9 gh pr create -f",
+    "uv run python /a/record.py add --id 7",
+];
+
+#[test]
+fn only_the_procedure_has_steps_and_the_score_says_how_many_were_checked() {
+    let shell = skill(SKILL);
+    assert_eq!(states(&shell, &FAITHFUL, "--finished"), "done done uncheckable done optional done");
+    shell
+        .run("git shadow steps $W --trace $W/trace")
+        .exits(0)
+        .says("ship: 100%, 4 of 4 done; 4 of 6 steps could be checked");
+    shell
+        .run("git shadow steps $W/SKILL.md")
+        .exits(0)
+        .says("4 of 6 steps can be checked")
+        .omits("push")
+        .omits("shipit")
+        .omits("git gc");
+    shell
+        .run("git shadow steps $W/SKILL.md --trace /dev/null --finished")
+        .exits(1)
+        .says("not started")
+        .omits("missing");
+}
+
+#[test]
+fn a_step_is_missing_once_a_later_one_has_run_or_the_agent_has_finished() {
+    let shell = skill(SKILL);
+    assert_eq!(states(&shell, &FAITHFUL[..2], ""), "done done uncheckable pending optional pending");
+    shell.run("git shadow steps $W/SKILL.md --trace $W/trace").exits(1);
+    assert_eq!(states(&shell, &FAITHFUL[..2], "--finished"), "done done uncheckable missing optional missing");
+    assert_eq!(states(&shell, &FAITHFUL[2..3], ""), "missing missing uncheckable done optional pending");
+}
+
+#[test]
+fn naming_a_command_is_not_running_it() {
+    let shell = skill(SKILL);
+    let second = |command| states(&shell, &[command, FAITHFUL[2]], "").split(' ').nth(1).unwrap().to_owned();
+    for command in [
+        "echo pytest",
+        "grep -r pytest .",
+        "git commit -m 'pytest'",
+        "cat <<E\npytest\nE",
+        "pytest --help",
+        "pytest => -1",
+        "# pytest",
+        "command -v pytest",
+    ] {
+        assert_eq!(second(command), "missing", "{command}");
+    }
+    for command in ["bash -lc 'pytest'", "CI=1 .venv/bin/pytest", "npm test", "out=$(pytest)", "pytest; false => 1"] {
+        assert_eq!(second(command), "done", "{command}");
+    }
+    assert_eq!(second("pytest => 1"), "failed");
+    assert!(states(&shell, &["pytest => 1", "pytest"], "").starts_with("missing done"));
+    assert!(states(&shell, &["grep x references/rules.md", "pytest"], "").starts_with("missing"));
+    for read in [
+        r#"{"tool": "read_file", "args": {"path": "/s/references/rules.md"}}"#,
+        r#"{"tool": "skill_view", "args": {"file_path": "references/rules.md"}}"#,
+    ] {
+        assert!(states(&shell, &[read], "").starts_with("done"));
+    }
+}
+
+#[test]
+fn work_that_went_to_an_unseen_subagent_is_uncheckable() {
+    let (shell, delegate) = (skill(SKILL), r#"{"tool": "delegate_task"}"#);
+    assert!(states(&shell, &[FAITHFUL[0], delegate], "--finished").starts_with("done uncheckable"));
+    assert!(
+        states(&shell, &[FAITHFUL[0], delegate, r#"{"tool": "todo", "subagent": true}"#], "--finished")
+            .starts_with("done missing")
+    );
+}
+
+#[test]
+fn each_sequence_is_a_procedure_of_its_own() {
+    let shell = skill(
+        "## Review workflow\n1. Run `git diff`.\n2. Run `gh pr review`.\n\n## Release workflow\n1. Run `git diff`.\n\n```sh\ngit log\n```\n2. Run `git tag`.\n3. If asked, run `gh release create`.\n",
+    );
+    assert_eq!(states(&shell, &["git diff"], "--finished"), "done pending done pending optional");
+    assert_eq!(states(&shell, &["gh pr review 7"], "--finished"), "missing done pending pending optional");
+    let commands: String = ["a", "b", "c", "d"]
+        .iter()
+        .enumerate()
+        .map(|(n, verb)| format!("### {}. Look\n```sh\npython client.py {verb}\n```\n", n + 1))
+        .collect();
+    skill(&format!("## Procedure\n{commands}")).run("git shadow steps $W").says("no procedure found");
+}
+
+const REQUIRES: &str = "---\nrequired_steps:\n  - run: cargo clippy --all-targets\n  - {check: test, title: Prove it}\n  - step: 2\n---\n## Steps\n1. Run `git fetch`.\n2. Optionally run `git log`.\n";
+
+#[test]
+fn declared_steps_need_every_word_and_a_check_needs_its_receipt() {
+    let shell = skill(REQUIRES);
+    assert_eq!(
+        states(&shell, &["cargo clippy", "true || cargo clippy --all-targets", "git shadow verify"], "--finished"),
+        "pending missing missing missing"
+    );
+    shell.ok("git shadow verify");
+    assert_eq!(
+        states(&shell, &["cargo clippy -q --all-targets", "git fetch; git log"], "--finished"),
+        "done done done done"
+    );
+    shell.run("echo bad >state; git shadow verify").exits(1);
+    assert!(states(&shell, &[], "").ends_with("failed"));
+}
+
+#[test]
+fn bad_input_names_its_cause() {
+    let shell = skill(&format!("\u{feff}{}", REQUIRES.replace('\n', "\r\n")));
+    assert_eq!(states(&shell, &[], "--finished"), "pending missing missing missing");
+    shell.run("echo '{}' | git shadow steps $W --trace -").exits(2).says("line 1, is no tool call");
+    for (from, to, cause) in [
+        ("run:", "rnu:", "unknown field `rnu`"),
+        ("step: 2", "step: 9", "entry 3 names a step"),
+        ("required_steps", "required-steps", "missing field"),
+        ("cargo", "a && b", "one command"),
+    ] {
+        shell.write("../SKILL.md", &REQUIRES.replace(from, to));
+        shell.run("git shadow steps $W").exits(2).says(cause);
+    }
+    shell.run("yes | head -c 2000000 >$W/SKILL.md || true; git shadow steps $W").exits(2).says("limit of 1 MiB");
+    shell.run("printf '## Steps\\n1. Run \\033[2J\\n2. Run' >$W/SKILL.md; git shadow steps $W").exits(0).omits("\x1b");
+}
+
+#[test]
+fn required_steps_hold_three_times_refuse_to_complete_a_task_and_mark_the_answer() {
+    let shell = skill("");
+    send(&shell, json!({"event": "skill", "name": "lint", "text": REQUIRES}));
+    send(&shell, json!({"event": "skill", "name": "lint", "text": "Edited, with nothing required."}));
+    assert!(send(&shell, json!({"event": "stop", "answer": "Which branch?"}))["hold"].is_null());
+    let holds = (0..5).filter(|_| !send(&shell, json!({"event": "stop", "answer": "Done."}))["hold"].is_null());
+    assert_eq!(holds.count(), 3);
+    assert!(
+        send(&shell, json!({"event": "before", "tool": "kanban_complete"}))["veto"]
+            .as_str()
+            .unwrap()
+            .contains("Prove it")
+    );
+    let notice = || send(&shell, json!({"event": "end", "answer": "Done."}))["notice"].is_string();
+    assert!(notice() && !notice());
+    ran(&shell, "cargo clippy --all-targets; git log");
+    assert!(notice());
+    shell.ok("git shadow verify");
+    ran(&shell, "ls");
+    assert!(!notice() && send(&shell, json!({"event": "before", "tool": "kanban_complete"}))["veto"].is_null());
+
+    send(&shell, json!({"event": "skill", "name": "broken", "text": "---\nrequired_steps: [7]\n---"}));
+    assert!(notice());
+}
+
+#[test]
+fn no_nudge_points_to_what_the_guard_blocks_and_earlier_calls_do_not_count() {
+    let shell = skill("");
+    ran(&shell, "git tag");
+    let text = "[IMPORTANT: The user has invoked the \"/a /b\" stacked skill bundle, loading 2 skills together.]\n\n\
+        [Loaded as part of the stacked skill invocation \"a\".]\n\n## Steps\n1. Run `git fetch`.\n2. Run `git tag`.\n3. Run `git push --no-verify`.\n\n\
+        [Loaded as part of the stacked skill invocation \"b\".]\n\nNo steps.";
+    send(&shell, json!({"event": "prompt", "text": text, "is_new_task": true}));
+    ran(&shell, "git fetch");
+    let message = send(&shell, json!({"event": "stop", "answer": "Done."}))["hold"]["message"].to_string();
+    assert!(message.contains("git tag") && !message.contains("push"), "{message}");
+    shell.run("git shadow steps --session").exits(1).says("a: 33%").says("b: no procedure found");
+}
+
+#[test]
+fn a_sessions_notes_stay_small_and_keep_the_most_repeated_calls() {
+    let shell = skill("");
+    let calls = r#"call() { git shadow hook steps <<<"{\"event\": \"call\", \"session\": \"one\", \"tool\": \"t\", \"args\": $1}"; }"#;
+    let objects = |from: usize, to: usize| {
+        shell.ok(&format!("{calls}; for n in $(seq {from} {to}); do call $n; done >/dev/null; find ~/.local/share/git-shadow -type f | wc -l"))
+    };
+    shell.ok(&format!("{calls}; call 0; call 0; call 0"));
+    assert_eq!(objects(1, 2), objects(3, 150));
+    shell.run("git shadow steps --session one").says("calls: t 153").says("repeated with the same arguments: t 3");
+}
