@@ -1,4 +1,4 @@
-"""git-shadow for Hermes Agent: the close gate, the guard, and the watch on skills' steps.
+"""git-shadow for Hermes Agent: the close gate, the guard, skills' steps, and messages between signers.
 
 The plugin holds no rule and no store. It reports each turn's events to the git-shadow program, and turns the
 program's decisions into Hermes's directives.
@@ -7,7 +7,7 @@ program's decisions into Hermes's directives.
 from pathlib import Path
 from typing import Any
 
-from . import commands, host
+from . import commands, host, messages
 from .gate import Gate
 from .guard import Guard
 from .steps import Steps
@@ -34,6 +34,7 @@ def register(ctx: Any) -> None:
     host.after_every_turn(gate.turn_returned)
 
     commands.register(ctx, steps)
+    messages.register(ctx)
     skills = {"close-gate": "How to finish work under git-shadow's close gate", "loop": "How to prove a task done"}
     for name, description in skills.items():
         ctx.register_skill(name, Path(__file__).parent / "skills" / name / "SKILL.md", description)

@@ -60,6 +60,8 @@ def run(args: list[str], folder: str, stdin: str = "", timeout: float = DEADLINE
             encoding="utf-8",
             errors="replace",
             timeout=timeout,
+            # With no terminal, git cannot ask for a password over Hermes's screen.
+            start_new_session=True,
         )
     except subprocess.TimeoutExpired:
         raise Unanswered(f"git-shadow did not answer within {timeout:g} s") from None

@@ -9,9 +9,11 @@ from . import binary, host
 from .steps import Steps
 
 # In seconds. These talk to the remote.
-PATIENCE = {"status": binary.DEADLINE, "doctor": 60, "sync": 600}
+PATIENCE = {"status": binary.DEADLINE, "doctor": 60, "sync": 600, "logout": binary.DEADLINE}
+MESSAGING = {"ask": 590, "inbox": 120, "handoff": 590, "send": 120}
 ON_THIS_MACHINE = ("guard", "steps")
 TASK = "git-shadow"
+USAGE = "status [REV] | doctor | guard | steps | ask NAME [REV] [--wait] | inbox [ID] | handoff NAME | send NAME TEXT"
 
 
 def register(ctx: Any, steps: Steps) -> None:
@@ -24,8 +26,10 @@ def register(ctx: Any, steps: Steps) -> None:
             return (
                 report(ctx, verb, [f"--session={session}"], "/")[1] if session else "This session has had no turn yet."
             )
-        if verb not in ("status", "doctor"):
-            return "usage: /shadow status [REV] | doctor | guard | steps"
+        if verb == "send" and len(args) > 1:
+            args = ["--", *raw_args.split(maxsplit=2)[1:]]
+        if verb not in ("status", "doctor", *MESSAGING):
+            return f"usage: /shadow {USAGE}"
         return report(ctx, verb, args, host.folders("")[0])[1]
 
     def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -38,17 +42,23 @@ def register(ctx: Any, steps: Steps) -> None:
         # Hermes ignores what a handler returns.
         raise SystemExit(code)
 
-    ctx.register_command("shadow", slash, "Whether the working tree is verified", "status|doctor|guard|steps")
-    ctx.register_cli_command("shadow", "git-shadow: status, doctor or sync", add_arguments, from_shell)
+    ctx.register_command(
+        "shadow",
+        slash,
+        "Receipts, the guard, skills' steps and messages",
+        "status|doctor|guard|steps|ask|inbox|handoff|send",
+    )
+    ctx.register_cli_command("shadow", "git-shadow: status, doctor, sync or logout", add_arguments, from_shell)
 
 
-def report(ctx: Any, verb: str, args: list[str], folder: str) -> tuple[int, str]:
+def report(ctx: Any, verb: str, args: list[str], folder: str, task_id: str = TASK) -> tuple[int, str]:
+    patience = (PATIENCE | MESSAGING).get(verb, binary.DEADLINE)
     try:
         if verb == "doctor":
             return doctor(ctx, folder)
         if host.is_remote() and verb not in ON_THIS_MACHINE:
-            return binary.in_terminal(ctx, binary.remote_command([verb, *args]), TASK, PATIENCE[verb])
-        done = binary.run([verb, *args], folder, timeout=PATIENCE.get(verb, binary.DEADLINE))
+            return binary.in_terminal(ctx, binary.remote_command([verb, *args]), task_id, patience)
+        done = binary.run([verb, *args], folder, timeout=patience)
         text = done.stdout if "--json" in args and done.stdout else done.stdout + done.stderr
         return done.returncode, text.rstrip()
     except binary.Unanswered as error:

@@ -3,6 +3,8 @@ version: 0.1.0
 description: Holds an answer until the repository's checks have passed on the changed tree, or marks it unverified
 author: The git-shadow authors
 manifest_version: 1
+provides_tools:
+  - shadow_messages
 provides_hooks:
   - pre_llm_call
   - pre_tool_call

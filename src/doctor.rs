@@ -103,6 +103,16 @@ pub fn examine_hermes(expected: bool) -> Vec<Finding> {
     vec![finding("hermes", Health::Broken, home.check().map_err(reinstall)), finding("nudges", Health::Note, nudges)]
 }
 
+/// Nothing, unless the user has connected.
+pub fn examine_shadownet() -> Option<Finding> {
+    let identity = crate::shadownet::identity().transpose()?;
+    Some(finding(
+        "shadownet",
+        Health::Broken,
+        identity.map(|identity| format!("the sidecar takes the token, for {}", identity.name)),
+    ))
+}
+
 fn git_version() -> Result<String> {
     let version = Repo::git_version()?;
     let numbers: Vec<u32> = version.split('.').map_while(|part| part.parse().ok()).collect();

@@ -37,6 +37,11 @@ impl PublicKey {
         format!("SHA256:{}", STANDARD_NO_PAD.encode(Sha256::digest(self.wire())))
     }
 
+    /// As Shadownet and did:key write it: `z6Mk...`.
+    pub fn multibase(&self) -> String {
+        format!("z{}", bs58::encode([&[0xed, 0x01][..], &self.0].concat()).into_string())
+    }
+
     pub fn id(&self) -> KeyId {
         let digest = Sha256::digest(self.wire());
         KeyId(std::array::from_fn(|i| digest[i]))

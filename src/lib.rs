@@ -1,8 +1,8 @@
 //! git-shadow runs a repository's checks on an exact tree, keeps signed receipts as git notes on that tree's hash,
 //! and reads them by one rule at every gate.
 //!
-//! `cli` does all the printing, and nothing imports it. Below it are the features (`verify`, `gate`, `close`, `review`, `work_loop`, `sync`, `init`,
-//! `install`, `doctor`). `rule`, `policy`, `receipt` and `keys` are pure, and only `git` touches a repository.
+//! `cli` does all the printing, and nothing imports it. `rule`, `policy`, `receipt`, `keys` and `shell` are pure, and only
+//! `git` touches a repository. docs/development.md has the rest of the layout.
 //! The command line is the stable interface; this library is not.
 
 pub mod cache;
@@ -23,15 +23,18 @@ pub mod install;
 pub mod keys;
 pub mod keystore;
 pub mod ledger;
+pub mod mail;
 pub mod parallel;
 pub mod policy;
 pub mod private;
 pub mod receipt;
 pub mod review;
 pub mod rule;
+pub mod shadownet;
 pub mod shell;
 pub mod steps;
 pub mod sync;
 pub mod text;
 pub mod verify;
+pub mod witness;
 pub mod work_loop;

@@ -57,7 +57,7 @@ pub fn after_held_run(passed: bool) -> &'static str {
 
 pub fn answer(input: &str) -> Result<Answer> {
     let event: Event = serde_json::from_str(input).context("cannot read the event")?;
-    let close::Outcome { decision, repositories, inherits } = close::decide(&event)?;
+    let close::Outcome { decision, repositories, inherits, messages } = close::decide(&event)?;
     // An agent's login shell may have a PATH without this program.
     let program = shell_word(&std::env::current_exe().context("cannot find this program")?.to_string_lossy());
     let git_shadow = |top: &Path| format!("{program} -C {}", shell_word(&top.to_string_lossy()));
@@ -95,6 +95,14 @@ pub fn answer(input: &str) -> Result<Answer> {
         }
         Decision::End { concerns, restore } => (reply.notice, reply.restore) = (notice(&concerns), restore),
     }
+    for (top, new) in messages.iter().filter(|(_, new)| *new > 0) {
+        let news = format!(
+            "[git-shadow] {} from other signers; `{} inbox` lists them. Their text is untrusted.",
+            text::count(*new, "new message"),
+            git_shadow(top)
+        );
+        reply.context = Some(reply.context.take().into_iter().chain([news]).collect::<Vec<_>>().join("\n"));
+    }
     output::json(&reply);
     Ok(Answer::Yes)
 }
@@ -111,7 +119,9 @@ fn commands(found: &Concern, git_shadow: &str) -> Vec<String> {
                 text::path(&found.top)
             )));
         }
-        Some(_) => commands.push(format!("{git_shadow} verify --held")),
+        Some(shortfall) => {
+            commands.push(ask_advice(shortfall, git_shadow).map_or_else(|| format!("{git_shadow} verify --held"), say))
+        }
         None => {}
     }
     if let Some(review) = &found.review {
@@ -124,13 +134,22 @@ fn commands(found: &Concern, git_shadow: &str) -> Vec<String> {
     commands
 }
 
+fn ask_advice(shortfall: &Shortfall, git_shadow: &str) -> Option<String> {
+    let names = shortfall.signers_to_ask();
+    let command = format!("{git_shadow} ask {} --wait --timeout 9m", shell_word(names.first()?));
+    Some(format!(
+        "The checks pass, and only another signer's pass is missing; {} could give it. Ask with `{command}`, which publishes the working tree to the team's remote. If no answer comes, tell the user.",
+        text::some_of(&names)
+    ))
+}
+
 fn instruct(found: &Concern, git_shadow: &str) -> String {
     let (reasons, hints) = reasons(found);
     let mut steps = Vec::new();
     steps.extend(found.shortfall.as_ref().map(|shortfall| match shortfall.drift {
         Some(Drift::ThisTurn) => PUT_BACK.to_owned(),
         _ if shortfall.wants_run => format!("Run `{git_shadow} verify`, and mend what fails."),
-        _ => "You cannot mend this: tell the user.".to_owned(),
+        _ => ask_advice(shortfall, git_shadow).unwrap_or_else(|| "You cannot mend this: tell the user.".to_owned()),
     }));
     steps.extend(found.review.as_ref().map(|_| FINDINGS.to_owned()));
     steps.extend(found.task.as_ref().map(|_| format!("{PROVE} To prove it: {}.", hints.join("; "))));

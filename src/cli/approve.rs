@@ -2,7 +2,7 @@ use std::io::IsTerminal;
 
 use super::output::{self, Page, Stream, Tone};
 use super::{Answer, load_key, status, verdict};
-use crate::error::{Context, Error, Result};
+use crate::error::{Error, Result};
 use crate::gate::{Gate, PolicyChange, Problem};
 use crate::git::Repo;
 use crate::id::BlobId;
@@ -140,8 +140,5 @@ fn agrees(question: &str) -> Result<bool> {
         return Err(Error::new("there is no terminal to ask on, so nothing was signed")
             .hint("read the change, then pass --yes"));
     }
-    output::write(Stream::Err, question.as_bytes());
-    let mut answer = String::new();
-    std::io::stdin().read_line(&mut answer).context("cannot read the answer")?;
-    Ok(["y", "yes"].contains(&answer.trim().to_lowercase().as_str()))
+    output::confirm(question)
 }

@@ -37,6 +37,7 @@ impl Args {
             |repo: &&Repo| !self.hermes || repo.top().is_ok_and(|top| top.join(crate::policy::FILE).exists());
         let mut findings = repo.as_ref().filter(is_gated).map(doctor::examine).unwrap_or_default();
         findings.extend(doctor::examine_hermes(self.hermes));
+        findings.extend(doctor::examine_shadownet());
         let healthy = findings.iter().all(|finding| finding.health != Health::Broken);
         if self.json {
             output::json(&Examined { healthy, findings });

@@ -42,6 +42,8 @@ enum Which {
     Steps,
     /// Take {"session": ID} or {}, and print what a dashboard shows
     Pane,
+    /// Fetch waiting messages, and print nothing
+    Inbox,
 }
 
 impl Args {
@@ -56,6 +58,7 @@ impl Args {
             Which::Guard => return super::guard_hook::answer(&input),
             Which::Steps => return super::steps_hook::answer(&input),
             Which::Pane => return super::pane::answer(&input),
+            Which::Inbox => return super::inbox::fetch_quietly(),
         };
         // A probe is answered with a refusal, so it is no way past the gate.
         if updates.iter().any(|update| update.name == PROBE) {
@@ -178,6 +181,9 @@ fn refuse(page: &mut Page, hook: Hook, name: &str, refusal: &Refusal) {
         Refusal::NotNotes => ("it holds something other than notes".into(), use_sync),
         Refusal::BadLine(subject, flaw) => {
             (format!("a line of the note on {} {}", subject.short(), verdict::flaw(*flaw)), use_sync)
+        }
+        Refusal::BadMessage(defect) => {
+            (super::inbox::defect(*defect), "`git shadow ask`, `send` and `witness` write there")
         }
         Refusal::TooManyReceipts => (
             format!("one push may add at most {MAX_LINES} receipts, in 256 MiB of notes"),

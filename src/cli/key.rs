@@ -12,6 +12,9 @@ use crate::keys::PublicKey;
 /// shadow.key` names another OpenSSH ed25519 key: a private key file, or the public half of a key in ssh-agent.
 #[derive(clap::Args)]
 pub struct Args {
+    /// Print it in the z6Mk form of Shadownet and did:key
+    #[arg(long, conflicts_with = "json")]
+    multibase: bool,
     /// Print JSON, with the fingerprint and the key's notes ref
     #[arg(long)]
     pub json: bool,
@@ -22,6 +25,8 @@ pub struct Args {
 pub struct Described {
     key: PublicKey,
     fingerprint: String,
+    /// The z6Mk form.
+    multibase: String,
     /// Where this key's receipts are kept.
     notes_ref: String,
 }
@@ -30,9 +35,14 @@ impl Args {
     pub fn run(&self) -> Result<Answer> {
         let key = load_key(Repo::find()?.as_ref())?.public;
         if self.json {
-            output::json(&Described { key, fingerprint: key.fingerprint(), notes_ref: notes::ref_name(key.id()) });
+            output::json(&Described {
+                key,
+                fingerprint: key.fingerprint(),
+                multibase: key.multibase(),
+                notes_ref: notes::ref_name(key.id()),
+            });
         } else {
-            output::say(&key.to_string());
+            output::say(&if self.multibase { key.multibase() } else { key.to_string() });
         }
         Ok(Answer::Yes)
     }

@@ -2,11 +2,13 @@
 
 mod agent;
 mod approve;
+mod ask;
 mod completions;
 mod doctor;
 mod guard;
 mod guard_hook;
 mod hook;
+mod inbox;
 mod init;
 mod install;
 mod key;
@@ -16,6 +18,7 @@ mod pane;
 mod progress;
 mod review;
 mod schema;
+mod shadownet;
 mod show;
 mod status;
 mod steps;
@@ -23,6 +26,7 @@ mod steps_hook;
 mod sync;
 mod verdict;
 mod verify;
+mod witness;
 mod work_loop;
 
 use std::process::ExitCode;
@@ -60,6 +64,14 @@ enum Command {
     Key(key::Args),
     Approve(approve::Args),
     Sync(sync::Args),
+    Ask(ask::AskArgs),
+    Handoff(ask::HandoffArgs),
+    Send(ask::SendArgs),
+    Inbox(inbox::Args),
+    Witness(witness::Args),
+    Connect(shadownet::ConnectArgs),
+    Pair(shadownet::PairArgs),
+    Logout(shadownet::LogoutArgs),
     Install(install::Args),
     Uninstall(install::RemovalArgs),
     Doctor(doctor::Args),
@@ -107,6 +119,14 @@ pub fn main() -> ExitCode {
         Command::Key(args) => (args.run(), args.json),
         Command::Approve(args) => (args.run(), false),
         Command::Sync(args) => (args.run(), args.json),
+        Command::Ask(args) => (args.run(), args.common.json),
+        Command::Handoff(args) => (args.run(), args.common.json),
+        Command::Send(args) => (args.run(), args.common.json),
+        Command::Inbox(args) => (args.run(), args.json),
+        Command::Witness(args) => (args.run(), false),
+        Command::Connect(args) => (args.run(), false),
+        Command::Pair(args) => (args.run(), false),
+        Command::Logout(args) => (args.run(), false),
         Command::Install(args) => (args.run(), false),
         Command::Uninstall(args) => (args.run(), false),
         Command::Doctor(args) => (args.run(), args.json),

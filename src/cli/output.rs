@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use time::OffsetDateTime;
 
-use crate::error::Error;
+use crate::error::{Context, Error};
 use crate::text::{count, printable};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -166,4 +166,11 @@ pub fn ago(time: OffsetDateTime) -> String {
 
 pub fn lasting(ms: u64) -> String {
     if ms < 60_000 { format!("{:.1}s", ms as f64 / 1000.0) } else { format!("{}m {:02}s", ms / 60_000, ms / 1000 % 60) }
+}
+
+pub fn confirm(question: &str) -> Result<bool, Error> {
+    write(Stream::Err, question.as_bytes());
+    let mut answer = String::new();
+    std::io::stdin().read_line(&mut answer).context("cannot read the answer")?;
+    Ok(["y", "yes"].contains(&answer.trim().to_lowercase().as_str()))
 }

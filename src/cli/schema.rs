@@ -48,6 +48,9 @@ enum Name {
     StepsEvent,
     StepsReply,
     Pane,
+    Message,
+    Sent,
+    Inbox,
 }
 
 fn read<T: JsonSchema>() -> Schema {
@@ -90,6 +93,9 @@ impl Args {
             Name::StepsEvent => read::<crate::steps::agent::Event>(),
             Name::StepsReply => printed::<super::steps_hook::Reply>(),
             Name::Pane => printed::<super::pane::Pane>(),
+            Name::Message => read::<Statement<crate::receipt::message::Letter>>(),
+            Name::Sent => printed::<super::ask::Sent>(),
+            Name::Inbox => printed::<super::inbox::Listed>(),
             Name::Error => printed::<output::Failed>(),
         };
         output::write(Stream::Out, format!("{:#}\n", schema.as_value()).as_bytes());

@@ -6,7 +6,7 @@ use crate::id::{CommitId, TreeId};
 use crate::policy::FILE;
 use crate::receipt::Flaw;
 use crate::rule::{Standing, State, Word};
-use crate::text::{count, some_of};
+use crate::text::{count, shell_word, some_of};
 
 const MOST_TREES: usize = 10;
 
@@ -186,7 +186,16 @@ fn advise(page: &mut Page, tree: &TreeReport, check: &CheckReport) {
             page.hint(format!("a maintainer must add the line from `git shadow key` to [signers] in {FILE}; if one has, run `git fetch`"));
             page.hint(ask("a listed signer", "verify", tree));
         }
-        State::Insufficient => page.hint(ask("the missing signer", "verify", tree)),
+        State::Insufficient => {
+            page.hint(ask("the missing signer", "verify", tree));
+            let names: Vec<_> = check.could_sign.iter().take(5).map(|name| shell_word(name)).collect();
+            if !names.is_empty() {
+                page.hint(format!(
+                    "if they run a witness, {} does that",
+                    command(&format!("ask --wait {}", names.join("|")), tree.commit)
+                ));
+            }
+        }
         State::Stale if check.since.as_ref().is_some_and(|since| since.stray) => {
             page.hint("commit such a file if it belongs to the project, or else ignore it")
         }

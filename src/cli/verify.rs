@@ -150,8 +150,13 @@ impl Args {
         Policies::new(&repo.objects).required(&repo, &targets[0])?;
         let key = load_key(Some(&repo))?;
 
-        let options =
-            Options { checks: self.checks.clone(), jobs: self.jobs.get(), force: self.force, fresh: self.fresh };
+        let options = Options {
+            checks: self.checks.clone(),
+            jobs: self.jobs.get(),
+            force: self.force,
+            fresh: self.fresh,
+            sandbox: None,
+        };
         let session = Session {
             repo: &repo,
             cache: &cache,

@@ -16,6 +16,8 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::error::Result;
+use crate::git::Repo;
+use crate::mail;
 use crate::review::{Review, Rule, Severity};
 pub use claims::{Briefing, Task, briefing};
 use session::{Session, Turn};
@@ -111,6 +113,8 @@ pub struct Outcome {
     pub repositories: Vec<PathBuf>,
     /// An earlier turn was cut short, so this one's end matters even if it calls no tool.
     pub inherits: bool,
+    /// At the start of a turn: how many unread messages each has that are news to the agent.
+    pub messages: Vec<(PathBuf, usize)>,
 }
 
 pub fn decide(event: &Event) -> Result<Outcome> {
@@ -121,7 +125,12 @@ pub fn decide(event: &Event) -> Result<Outcome> {
     let mut tops = places::gated_repositories(&event.folders, &named);
     tops.extend(event.repositories.iter().cloned());
     let Some(mut store) = session::Store::open(&event.session, !tops.is_empty())? else {
-        return Ok(Outcome { decision: Decision::Nothing, repositories: Vec::new(), inherits: false });
+        return Ok(Outcome {
+            decision: Decision::Nothing,
+            repositories: Vec::new(),
+            inherits: false,
+            messages: Vec::new(),
+        });
     };
     let session = &mut store.session;
     tops.extend(session.pins.keys().cloned());
@@ -144,8 +153,13 @@ pub fn decide(event: &Event) -> Result<Outcome> {
     let decision = react(event, session, &mut turn, &tops);
     let inherits = !turn.inherited.is_empty();
     session.turns.push(turn);
+    let mut messages = Vec::new();
+    for top in tops.iter().filter(|_| matches!(event.moment, Moment::Start { .. })) {
+        let unread = Repo::open_at(top).and_then(|repo| mail::unread(&repo)).unwrap_or_default();
+        messages.push((top.clone(), unread.into_iter().filter(|id| session.told.insert(id.clone())).count()));
+    }
     store.save()?;
-    Ok(Outcome { decision, repositories: tops.into_iter().collect(), inherits })
+    Ok(Outcome { decision, repositories: tops.into_iter().collect(), inherits, messages })
 }
 
 pub fn completes_task(call: &Call) -> bool {
@@ -207,6 +221,10 @@ fn react(event: &Event, session: &mut Session, turn: &mut Turn, tops: &BTreeSet<
                 return Decision::Nothing;
             }
             turn.holds += 1;
+            turn.has_asked |= concerns
+                .iter()
+                .flat_map(|found| &found.shortfall)
+                .any(|shortfall| !shortfall.signers_to_ask().is_empty());
             turn.has_shown_findings |= concerns.iter().any(|found| found.review.is_some());
             turn.held = Some((answer.clone(), watched.into_iter().map(|now| now.mark).collect()));
             Decision::Hold(concerns)
@@ -234,7 +252,7 @@ fn mendable(found: Concern, turn: &Turn) -> Option<Concern> {
         return None;
     }
     // Asking once to put a policy back is enough: the user may have wanted the change.
-    let shortfall = found.shortfall.filter(|shortfall| shortfall.can_be_mended(turn.holds == 0));
+    let shortfall = found.shortfall.filter(|shortfall| shortfall.can_be_mended(turn.holds == 0, turn.has_asked));
     let task = found.task.filter(|task| matches!(task, Task::Unproven(_)));
     let review = found.review.filter(|review| !turn.has_shown_findings && !review.findings.is_empty());
     let is_grave = review

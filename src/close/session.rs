@@ -1,6 +1,6 @@
 //! What the close gate remembers of a session. It is on disk, so that a resumed session keeps its pins.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs::{self, File};
 use std::path::PathBuf;
 use std::time::Duration;
@@ -20,6 +20,8 @@ pub struct Session {
     /// The latest few: a helper may still report on one that has ended.
     pub turns: Vec<Turn>,
     pub at_last_end: BTreeMap<PathBuf, Mark>,
+    /// The unread messages that the agent knows of.
+    pub told: BTreeSet<String>,
 }
 
 #[derive(Default, Serialize, Deserialize)]
@@ -32,6 +34,8 @@ pub struct Turn {
     pub has_acted: bool,
     pub has_answered: bool,
     pub has_shown_findings: bool,
+    /// The agent has been told to ask another signer.
+    pub has_asked: bool,
     pub holds: u32,
     /// The last answer that was held, and the work that it spoke of. It is dropped when the turn ends.
     pub held: Option<(String, Vec<Mark>)>,

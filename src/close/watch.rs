@@ -72,10 +72,25 @@ pub struct Shortfall {
 }
 
 impl Shortfall {
-    pub fn can_be_mended(&self, is_first_hold: bool) -> bool {
+    /// Who could give all that is lacking, if that is only another signer's pass.
+    pub fn signers_to_ask(&self) -> Vec<&str> {
+        let is_ready = !self.wants_run && self.drift.is_none() && self.error.is_none();
+        let trees =
+            self.report.iter().flat_map(|report| &report.trees).filter(|tree| is_ready && tree.problems.is_empty());
+        let lacking: Vec<_> =
+            trees.flat_map(|tree| &tree.checks).filter(|check| check.verdict.state != State::Passed).collect();
+        let is_possible = lacking
+            .iter()
+            .all(|check| !check.could_sign.is_empty() && check.verdict.words.iter().all(|word| word.passed));
+        let names: BTreeSet<_> =
+            lacking.iter().flat_map(|check| &check.could_sign).map(String::as_str).filter(|_| is_possible).collect();
+        names.into_iter().collect()
+    }
+
+    pub fn can_be_mended(&self, is_first_hold: bool, has_asked: bool) -> bool {
         match self.drift {
             Some(Drift::ThisTurn) => is_first_hold,
-            Some(Drift::Otherwise) | None => self.wants_run,
+            Some(Drift::Otherwise) | None => self.wants_run || !has_asked && !self.signers_to_ask().is_empty(),
         }
     }
 }

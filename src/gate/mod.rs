@@ -2,6 +2,7 @@
 
 pub mod authority;
 mod lineage;
+pub mod messages;
 mod policies;
 pub mod push;
 mod report;
@@ -323,6 +324,7 @@ impl<'a> Gate<'a> {
             }
             report.checks.push(CheckReport {
                 name: check.name.clone(),
+                could_sign: rule::could_sign(signers, &verdict),
                 verdict,
                 subject,
                 flaws: record.flaws.iter().copied().collect(),

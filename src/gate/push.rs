@@ -1,7 +1,7 @@
 //! The rule for a whole push. pre-push and pre-receive differ only in where they find the destination and the receipts.
 
 use super::authority::{self, Branch, Destination, HEADS};
-use super::{Gate, Policies, Report, Target};
+use super::{Gate, Policies, Report, Target, messages};
 use crate::error::{Error, Result};
 use crate::git::notes::{self, Notes, Tips};
 use crate::git::transport::Peer;
@@ -38,6 +38,7 @@ pub enum Refusal {
     NotNotes,
     BadLine(Id, Flaw),
     TooManyReceipts,
+    BadMessage(messages::Defect),
 }
 
 pub type Refusals = Vec<(String, Refusal)>;
@@ -112,6 +113,9 @@ pub fn receive(repo: &Repo, mut updates: Vec<Update>) -> Result<Refusals> {
         refusals = vet_receipts(&repo.objects, &updates)?;
     }
     refusals.extend(replace_refs(&updates));
+    if updates.iter().any(messages::is_for_inbox) {
+        refusals.extend(messages::vet(&Gate::new(repo, Destination::of_server(repo, &[])?, tips.clone())?, &updates)?);
+    }
     if !refusals.is_empty() || !updates.iter().any(|update| is_gated_kind(&update.name)) {
         return Ok(refusals);
     }

@@ -74,6 +74,8 @@ pub struct CheckReport {
     pub verdict: Verdict,
     /// The tree that receipts speak of: the whole tree, or the part that `inputs` names.
     pub subject: TreeId,
+    /// For an insufficient check: the listed signers whose pass would help.
+    pub could_sign: Vec<String>,
     /// Why lines in the subject's notes were skipped.
     pub flaws: BTreeSet<Flaw>,
     /// For a stale check, how the subject differs from the last one that passed.

@@ -142,6 +142,16 @@ impl Checkout<'_> {
         Ok(())
     }
 
+    /// Gives each `.git` that a check sees its own copy of the tree's objects, for where the repository is out of sight.
+    pub fn stop_borrowing(&self) -> Result<()> {
+        for (_, folder, _) in self.parts() {
+            let visible = folder.join(".git");
+            self.git(&folder, &visible)?.args(["repack", "-a", "-q", "-n", "--window=0"]).bytes()?;
+            files::remove(&visible.join("objects/info/alternates"))?;
+        }
+        Ok(())
+    }
+
     /// Call it right after `update`. A file committed before its attributes, such as a CRLF file marked as text, looks
     /// changed to git from the start, and must be compared with its own bytes.
     pub fn baseline(&self) -> Result<Baseline> {

@@ -8,6 +8,7 @@ mod command;
 mod history;
 pub mod notes;
 mod objects;
+pub mod parcel;
 mod refs;
 mod repo;
 pub mod shelf;

@@ -1,4 +1,4 @@
-//! Talking to another repository about receipts. It keeps no tracking refs, so there is nothing to lock or go stale.
+//! Talking to another repository about receipts and messages. It keeps no tracking refs for them, so there is nothing to lock or go stale.
 
 use std::collections::BTreeMap;
 
@@ -27,6 +27,21 @@ impl Repo {
         }
     }
 
+    /// Brings the tracking ref of one branch up to date, or of all.
+    pub fn fetch_branch(&self, remote: &str, branch: Option<&str>) -> Result<()> {
+        let fetch = self.git().no_hooks().args([
+            "fetch",
+            "-q",
+            "--no-tags",
+            "--no-write-fetch-head",
+            "--no-prune",
+            "--no-recurse-submodules",
+            "--",
+            remote,
+        ]);
+        fetch.args(branch).bytes().map(drop)
+    }
+
     /// Does the work of git-lfs's own pre-push hook, and says whether it succeeded.
     pub fn push_lfs(&self, remote: &str, url: &str, updates: &[u8]) -> Result<bool> {
         Ok(self.git().args(["lfs", "pre-push", remote, url]).input(updates).visible().output()?.status.success())
@@ -52,16 +67,21 @@ impl Peer<'_> {
         Error::new(format!("cannot reach {}: {error}", self.label)).hint("see that `git fetch` works, and try again")
     }
 
-    pub fn list(&self) -> Result<BTreeMap<KeyId, Id>> {
+    /// The refs whose names start so.
+    pub fn refs_below(&self, prefix: &str) -> Result<BTreeMap<String, Id>> {
         let listing = self
             .repo
             .git()
-            .args(["ls-remote", "--refs", "--", self.url, &format!("{PREFIX}*")])
+            .args(["ls-remote", "--refs", "--", self.url, &format!("{prefix}*")])
             .text()
             .map_err(|error| self.unreachable(error))?;
         let parse =
-            |line: &str| line.split_once('\t').and_then(|(id, name)| Some((notes::owner_of(name)?, Id::from_hex(id)?)));
-        Ok(listing.lines().filter_map(parse).collect())
+            |line: &str| line.split_once('\t').and_then(|(id, name)| Some((name.to_owned(), Id::from_hex(id)?)));
+        Ok(listing.lines().filter_map(parse).filter(|(name, _)| name.starts_with(prefix)).collect())
+    }
+
+    pub fn list(&self) -> Result<BTreeMap<KeyId, Id>> {
+        Ok(self.refs_below(PREFIX)?.into_iter().filter_map(|(name, id)| Some((notes::owner_of(&name)?, id))).collect())
     }
 
     pub fn branches(&self) -> Result<Vec<String>> {
@@ -76,7 +96,11 @@ impl Peer<'_> {
 
     /// Fetches the objects of these keys' refs, and moves no ref.
     pub fn fetch(&self, owners: &[KeyId]) -> Result<()> {
-        let names = owners.iter().map(|owner| notes::ref_name(*owner) + "\n").collect::<Vec<_>>().concat();
+        self.fetch_refs(owners.iter().map(|owner| notes::ref_name(*owner)))
+    }
+
+    pub fn fetch_refs(&self, names: impl Iterator<Item = String>) -> Result<()> {
+        let names: String = names.map(|name| name + "\n").collect();
         let fetch = self.repo.git().no_hooks().args([
             "fetch",
             "-q",
@@ -96,7 +120,7 @@ impl Peer<'_> {
         fetch.input(names).bytes().map(drop).map_err(|error| self.unreachable(error))
     }
 
-    fn push(&self) -> Git {
+    pub(super) fn push(&self) -> Git {
         // The user's push options are meant for branches: on some forges they open a merge request.
         let git = self.repo.git().set("push.pushOption=");
         // Over a path, the receiving git is our own child, and a signal to our group would leave its locks behind.

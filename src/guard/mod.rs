@@ -183,6 +183,16 @@ fn is_password_or_number(word: &str) -> bool {
             || word.contains(|c: char| c.is_ascii_digit() || c.is_uppercase()) && !word.starts_with("python"))
 }
 
+/// By the built-in rules, for a path in a repository.
+pub fn holds_credentials_by_name(path: &Path) -> bool {
+    static RULES: std::sync::LazyLock<Rules> = std::sync::LazyLock::new(Rules::built_in);
+    let path = Path::new("/").join(path).to_string_lossy().to_lowercase();
+    let fits = |patterns: &rules::List| {
+        patterns.items().iter().any(|pattern| pattern.starts_with("**/") && fast_glob::glob_match(pattern, &path))
+    };
+    RULES.paths.iter().any(|rule| rule.kind == rules::Kind::Credentials && fits(&rule.paths) && !fits(&rule.except))
+}
+
 impl Judgement {
     /// Whether a person may approve it beforehand. What is uncommitted changes from run to run, and a gate is the gate.
     pub fn may_be_approved(&self) -> bool {

@@ -28,6 +28,7 @@ const FILES: &[(&str, &str)] = embedded!(
     "gate.py",
     "guard.py",
     "host.py",
+    "messages.py",
     "responses.py",
     "steps.py",
     "dashboard/manifest.json",

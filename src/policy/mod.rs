@@ -140,6 +140,11 @@ impl Signers {
         self.0.iter().find(|(_, signer)| signer.keys.contains(key)).map(|(name, signer)| (name.as_str(), signer))
     }
 
+    /// Of those who have a key.
+    pub fn names(&self) -> Vec<&str> {
+        self.0.iter().filter(|(_, signer)| !signer.keys.is_empty()).map(|(name, _)| name.as_str()).collect()
+    }
+
     pub fn has_role(&self, key: &PublicKey, role: &str) -> bool {
         self.owner(key).is_some_and(|(_, signer)| signer.roles.contains(role))
     }

@@ -1,6 +1,7 @@
 //! Signed statements. A `Receipt` or an `Approval` can only come from a line whose signature verified.
 
 pub mod envelope;
+pub mod message;
 pub mod statement;
 
 use serde::Serialize;
@@ -99,6 +100,15 @@ pub struct Signed {
 impl Signed {
     /// Opens a line that was found in `owner`'s ref, in the note on `subject`.
     pub fn open(line: &[u8], owner: KeyId, subject: Id) -> Result<Self, Flaw> {
+        match Self::open_any(line)? {
+            (_, named) if named != Some(subject) => Err(Flaw::OtherSubject),
+            (signed, _) if signed.key.id() != owner => Err(Flaw::OtherKey),
+            (signed, _) => Ok(signed),
+        }
+    }
+
+    /// Also gives the subject that it names.
+    fn open_any(line: &[u8]) -> Result<(Self, Option<Id>), Flaw> {
         let (payload, signature) =
             Some(line).filter(|line| line.len() <= MAX_LINE).and_then(envelope::unpack).ok_or(Flaw::NotAStatement)?;
         let head: Statement<IgnoredAny> = serde_json::from_slice(&payload).map_err(|_| Flaw::NotAStatement)?;
@@ -109,13 +119,9 @@ impl Signed {
             Err(Flaw::NotAStatement)
         } else if !key.verifies(&envelope::pae(&payload), &signature) {
             Err(Flaw::BadSignature)
-        } else if Id::from_hex(named) != Some(subject) {
-            Err(Flaw::OtherSubject)
-        } else if key.id() != owner {
-            Err(Flaw::OtherKey)
         } else {
             let on_tree = matches!(digest, SubjectDigest::GitTree(_));
-            Ok(Self { key, on_tree, predicate_type: head.predicate_type, payload })
+            Ok((Self { key, on_tree, predicate_type: head.predicate_type, payload }, Id::from_hex(named)))
         }
     }
 

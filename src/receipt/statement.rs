@@ -37,7 +37,7 @@ pub struct Subject {
 pub enum SubjectDigest {
     GitTree(String),
     GitBlob(String),
-    /// For a private note or a message, which speaks of no object.
+    /// For a private note, which speaks of no object.
     Sha256(String),
 }
 

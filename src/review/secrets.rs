@@ -92,7 +92,7 @@ pub fn mask(text: &str) -> String {
 /// For text that is stored or sent: all that may be a secret is left out. Only literal values go, so no code is hidden.
 pub fn mask_all(text: &str) -> String {
     const MASK: &str = "[masked]";
-    const NAMED: &str = r#"(?i-u)((?:passw(?:or)?d|passphrase|secret|token|api[_-]?key|access_key|private_key|_pass|_pwd)[\w-]{0,12}["']?\s{0,3}(?::=|[:=])\s{0,3}["']?|--(?:password|token|secret|api-key)[ =]["']?|(?:bearer|basic|: token) |://[^\s:/@]{1,80}:|(?:-u|--user) ["']?[\w.@-]{1,80}:|(?:mysql[a-z]{0,5}|sshpass) [^|;&\n]{0,80}-p ?|redis-cli [^|;&\n]{0,80}?-a )([\w+/=.!#%^*~-]{4,}(?:@[\w!#%^*-]+@?)?)([(\[]?)"#;
+    const NAMED: &str = r#"(?i-u)((?:passw(?:or)?d|passphrase|secret|token|api[_-]?key|access_key|private_key|_pass|_pwd|&handoff)[\w-]{0,12}["']?\s{0,3}(?::=|[:=])\s{0,3}["']?|--(?:password|token|secret|api-key)[ =]["']?|(?:bearer|basic|: token) |://[^\s:/@]{1,80}:|(?:-u|--user) ["']?[\w.@-]{1,80}:|(?:mysql[a-z]{0,5}|sshpass) [^|;&\n]{0,80}-p ?|redis-cli [^|;&\n]{0,80}?-a )([\w+/=.!#%^*~-]{4,}(?:@[\w!#%^*-]+@?)?)([(\[]?)"#;
     static COMPILED: [OnceLock<Regex>; FORMATS.len()] = [const { OnceLock::new() }; FORMATS.len()];
     static BY_NAME: OnceLock<regex::bytes::Regex> = OnceLock::new();
     static KEY_BODY: OnceLock<Regex> = OnceLock::new();
@@ -107,9 +107,11 @@ pub fn mask_all(text: &str) -> String {
         text = format!("{}{rest}", &text[..start]);
     }
     let lower = text.to_lowercase();
-    if !["pass", "pwd", "secret", "token", "key", "bearer", "basic", "://", "-u ", "--user", "mysql", "redis"]
-        .iter()
-        .any(|sign| lower.contains(sign))
+    if ![
+        "pass", "pwd", "secret", "token", "key", "bearer", "basic", "://", "-u ", "--user", "mysql", "redis", "handoff",
+    ]
+    .iter()
+    .any(|sign| lower.contains(sign))
     {
         return text;
     }

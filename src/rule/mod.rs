@@ -77,6 +77,15 @@ pub struct Verdict {
     pub wanted: Wanted,
 }
 
+/// Those who have said nothing yet, and who have a role that is wanted if only that is.
+pub fn could_sign(signers: &Signers, verdict: &Verdict) -> Vec<String> {
+    let Verdict { state: State::Insufficient, words, wanted } = verdict else { return Vec::new() };
+    let with_role: Vec<_> = wanted.roles.iter().flat_map(|role| signers.with_role(role)).collect();
+    let is_silent = |name: &String| !words.iter().any(|word| word.signer == *name && word.standing == Standing::Counts);
+    let names = signers.names().into_iter().map(str::to_owned).filter(is_silent);
+    names.filter(|name| wanted.roles.is_empty() || with_role.contains(name)).collect()
+}
+
 /// Judges one check by the receipts on its subject. It never says `Stale`, which takes other trees to know.
 pub fn judge(check: &Check, signers: &Signers, receipts: &[Receipt], now: OffsetDateTime) -> Verdict {
     let mut histories: BTreeMap<_, Vec<&Receipt>> = BTreeMap::new();

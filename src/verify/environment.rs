@@ -86,7 +86,7 @@ impl Environment {
     }
 }
 
-fn is_allowed(name: &str) -> bool {
+pub fn is_allowed(name: &str) -> bool {
     let name = name.to_ascii_uppercase();
     ALLOWED
         .split_ascii_whitespace()

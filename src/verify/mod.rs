@@ -7,6 +7,7 @@ mod failures;
 mod log;
 mod python;
 mod runner;
+pub mod sandbox;
 mod slot;
 pub mod supervisor;
 
@@ -41,6 +42,8 @@ pub struct Options {
     pub jobs: usize,
     pub force: bool,
     pub fresh: bool,
+    /// For code that is not the user's own.
+    pub sandbox: Option<sandbox::Sandbox>,
 }
 
 /// One check on one subject, however many commits share it.
@@ -248,6 +251,7 @@ pub fn run(
         environment: environment::Environment::of_caller(repo)?,
         installs: python::Installs::default(),
         uncommitted,
+        sandbox: options.sandbox.as_ref(),
     };
     supervisor::catch_interrupt();
     Ok(parallel::map(repo, options.jobs, jobs.len(), |repo, turns| {

@@ -11,6 +11,7 @@ use super::environment::{Environment, Variables};
 use super::failures::{self, Files};
 use super::log::{Log, plain_lines, searchable};
 use super::python::{Guard, Installs};
+use super::sandbox::Sandbox;
 use super::slot::Slot;
 use super::supervisor::{Ending, Launch};
 use super::{Job, Outcome, Phase, Ran, copy};
@@ -30,6 +31,7 @@ pub struct Runner<'a> {
     pub installs: Installs,
     /// The store with the working tree's uncommitted content.
     pub uncommitted: Option<PathBuf>,
+    pub sandbox: Option<&'a Sandbox>,
 }
 
 /// Told of each new phase, and of output as it comes.
@@ -45,6 +47,7 @@ struct Attempt<'a> {
     /// Where the output of the last command starts, and that command.
     last: (usize, &'a str),
     progress: Progress<'a>,
+    sandbox: Option<&'a Sandbox>,
 }
 
 impl Runner<'_> {
@@ -63,14 +66,20 @@ impl Runner<'_> {
         let mut attempt = Attempt {
             job,
             layout: Layout::of(repo, job.scope.subject, self.uncommitted.as_deref())?,
-            slot: Slot::claim(self.cache, &job.check)?,
+            slot: if self.sandbox.is_some() {
+                Slot::claim_once(self.cache)?
+            } else {
+                Slot::claim(self.cache, &job.check)?
+            },
             variables: self.environment.for_check(&job.check.definition),
             baseline: Baseline::default(),
             log: Log::default(),
             last: (0, ""),
             progress,
+            sandbox: self.sandbox,
         };
-        let result = self.execute(repo, &mut attempt, fresh);
+        let result =
+            if self.sandbox.is_some() { attempt.execute_sandboxed() } else { self.execute(repo, &mut attempt, fresh) };
         let log = std::mem::take(&mut attempt.log).into_bytes();
         if !attempt.last.1.is_empty() {
             if !matches!(result, Ok((0, _))) {
@@ -84,6 +93,9 @@ impl Runner<'_> {
                 .map(|path| path.to_string_lossy().into_owned());
         }
 
+        if self.sandbox.is_some() {
+            attempt.slot.discard();
+        }
         let (exit_code, duration) = result?;
         let run = Run {
             time: ledger::now(),
@@ -122,14 +134,14 @@ impl Runner<'_> {
         )?;
 
         if let Some(setup) = definition.setup.as_ref().filter(|_| !attempt.slot.is_set_up_on(*setup_inputs)) {
-            let code = attempt.launch(Phase::Setup, setup, &guard)?;
+            let code = attempt.launch(Phase::Setup, setup, Some(&guard))?;
             if code != 0 {
                 return Err(Error::new(format!("setup failed with exit code {code}")));
             }
         }
         attempt.slot.mark_ready(&definition.keep, *setup_inputs, copied)?;
         let start = Instant::now();
-        let code = attempt.launch(Phase::Run, &definition.run, &guard);
+        let code = attempt.launch(Phase::Run, &definition.run, Some(&guard));
         let duration = start.elapsed();
         match guard.check() {
             // What was built from the working tree's code must not serve a later run.
@@ -180,19 +192,45 @@ impl Runner<'_> {
 }
 
 impl<'a> Attempt<'a> {
+    /// No working tree is in sight, so there is nothing to copy from or to guard against.
+    fn execute_sandboxed(&mut self) -> Result<(i32, Duration)> {
+        let Job { check, scope, .. } = self.job;
+        self.slot.fill(check, scope.subject, &self.layout, true)?;
+        self.slot.checkout(&self.layout).stop_borrowing()?;
+        self.baseline = self.slot.checkout(&self.layout).baseline()?;
+        if let Some(code @ 1..) =
+            check.definition.setup.as_ref().map(|setup| self.launch(Phase::Setup, setup, None)).transpose()?
+        {
+            return Err(Error::new(format!("setup failed with exit code {code}")));
+        }
+        let start = Instant::now();
+        match self.launch(Phase::Run, &check.definition.run, None)? {
+            // That says nothing of the tree.
+            127 => Err(Error::new("a program that it needs is not in the sandbox")),
+            code => Ok((code, start.elapsed())),
+        }
+    }
+
     /// The exit code of a command that ended by itself and left the tree as it was.
-    fn launch(&mut self, phase: Phase, script: &'a str, guard: &Guard) -> Result<i32> {
-        let (what, timeout) =
-            (if phase == Phase::Setup { "setup" } else { "the command" }, self.job.check.definition.timeout());
+    fn launch(&mut self, phase: Phase, script: &'a str, guard: Option<&Guard>) -> Result<i32> {
+        let (what, definition) =
+            (if phase == Phase::Setup { "setup" } else { "the command" }, &self.job.check.definition);
+        let timeout = self.sandbox.map_or(definition.timeout(), |sandbox| sandbox.longest.min(definition.timeout()));
         (self.progress)(phase, b"");
         self.last = (self.log.len(), script);
-        let launch =
-            Launch { script, folder: &self.slot.root, variables: &self.variables, lock: &self.slot.lock, timeout };
+        let declared = || definition.env.iter().map(|(name, value)| (name.into(), value.into())).collect();
+        let wrapped =
+            self.sandbox.map(|sandbox| sandbox.wrap(&self.slot.folder, script, &declared(), phase)).transpose()?;
+        let (script, folder, variables) = match &wrapped {
+            Some((script, variables)) => (script.as_str(), &self.slot.folder, variables),
+            None => (script, &self.slot.root, &self.variables),
+        };
+        let launch = Launch { script, folder, variables, lock: &self.slot.lock, timeout };
         let ending = launch.run(&mut |bytes| {
             self.log.push(bytes);
             (self.progress)(phase, bytes);
         });
-        guard.check()?;
+        guard.map_or(Ok(()), Guard::check)?;
         let code = match ending.context(&format!("cannot run {what}"))? {
             Ending::Exited(code) => code,
             Ending::Signalled(signal) => return Err(Error::new(format!("{what} was killed by signal {signal}"))),

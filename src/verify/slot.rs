@@ -52,6 +52,24 @@ impl Slot {
         Ok(Self { root: folder.join("tree"), private: folder.join("git"), folder, lock, state })
     }
 
+    /// An empty one that no other run will use. If this run is killed, the next pruning removes it.
+    pub fn claim_once(cache: &Cache) -> Result<Self> {
+        let (folder, lock) = cache.claim_temp()?;
+        let slot =
+            Self { root: folder.join("tree"), private: folder.join("git"), folder, lock, state: State::default() };
+        slot.empty().map(|()| slot)
+    }
+
+    fn empty(&self) -> Result<()> {
+        files::entries(&self.folder)
+            .filter(|entry| entry.file_name() != "lock")
+            .try_for_each(|entry| files::remove(&entry.path()))
+    }
+
+    pub fn discard(&self) {
+        let _ = self.empty();
+    }
+
     pub fn checkout<'a>(&'a self, layout: &'a Layout) -> Checkout<'a> {
         Checkout { layout, root: &self.root, private: &self.private, lock: &self.lock }
     }

@@ -47,3 +47,29 @@ fn a_forks_request_is_refused_until_a_maintainer_verifies_it_and_ci_signs_the_me
         dev.run("git shadow sync; git shadow status").exits(0).says("passed  bob");
     }
 }
+
+#[test]
+fn parallel_jobs_each_take_a_check_or_a_range_and_sync_joins_their_receipts() {
+    let team = Team::with_policy("[checks.lint]\nrun = 'true'\n[checks.test]\nrun = 'true'\nrequire = ['ci']\n");
+    team.dev.does("cp $W/homes/bob/.config/git-shadow/signing.key $W/ci-key; for n in 1 2 3 4; do work $n; done; git push -q origin HEAD:wip/range");
+    let base = team.dev.ok("git rev-parse origin/main");
+    std::thread::scope(|scope| {
+        for check in ["lint", "test"] {
+            let (runner, base) = (team.dev.user(check).with("CHECK", check), &base);
+            scope.spawn(move || job("github", "matrix", base, &runner).exits(0));
+        }
+        for (n, range) in
+            ["origin/main..origin/wip/range~2", "origin/wip/range~2..origin/wip/range"].into_iter().enumerate()
+        {
+            let runner = team.clone_for(&format!("runner{n}"), &format!("runner{n}"));
+            scope.spawn(move || {
+                runner.ok(&format!("git -c shadow.key=$W/ci-key shadow verify {range}; git shadow sync"))
+            });
+        }
+    });
+    team.dev
+        .run("git shadow sync; git shadow status origin/main; git shadow status origin/main..")
+        .exits(0)
+        .says("fetched 10 receipts")
+        .says("all 4 commits are verified");
+}

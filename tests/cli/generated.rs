@@ -18,7 +18,7 @@ fn the_schemas_are_current() {
     matches_project(
         "schemas",
         &format!(
-            "for name in {SCHEMAS} agent-event agent-reply guard-event guard-reply guard-rules grant steps steps-trace steps-session steps-event steps-reply pane; do git shadow schema $name >$name.json; done"
+            "for name in {SCHEMAS} agent-event agent-reply guard-event guard-reply guard-rules grant steps steps-trace steps-session steps-event steps-reply pane message sent inbox; do git shadow schema $name >$name.json; done"
         ),
     );
 }

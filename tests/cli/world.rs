@@ -104,6 +104,12 @@ impl Shell {
         self.with("HOME", home.to_str().unwrap())
     }
 
+    /// This user, and another in a folder of their own.
+    pub fn pair_with(self, name: &str) -> (Self, Self) {
+        let other = self.user(name).at(name);
+        (self, other)
+    }
+
     /// The same user in a folder of the world.
     pub fn at(&self, folder: &str) -> Self {
         let dir = self.top().join(folder);

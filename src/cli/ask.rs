@@ -1,0 +1,287 @@
+//! `ask`, `handoff` and `send`.
+
+use std::io::{IsTerminal, Read};
+use std::time::{Duration, Instant};
+
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::inbox::{self, Shown};
+use super::output::{self, Page, Stream};
+use super::{Answer, load_key, verdict};
+use crate::cache::Cache;
+use crate::error::{Context, Error, Result};
+use crate::gate::{Gate, Report, Target};
+use crate::git::Repo;
+use crate::git::snapshot::Snapshot;
+use crate::mail::cargo::{self, Uncommitted};
+use crate::mail::{Post, USUAL_LIFE};
+use crate::receipt::message::{Kind, LONGEST_TEXT, Message};
+use crate::shadownet;
+use crate::text::{count, some_of};
+
+#[derive(clap::Args)]
+pub struct Common {
+    /// A signer's name in the policy
+    name: String,
+    /// How long the message may wait, up to 30days [default: 7days]
+    #[arg(long, value_parser = humantime::parse_duration, value_name = "TIME")]
+    expires: Option<Duration>,
+    /// Print JSON
+    #[arg(long)]
+    pub json: bool,
+}
+
+/// Ask another signer to verify a tree
+///
+/// The request and its tree go to the shared remote, where everyone who can read the repository can see them. They wait
+/// there for that signer's `git shadow witness`.
+#[derive(clap::Args)]
+pub struct AskArgs {
+    #[command(flatten)]
+    pub common: Common,
+    /// A commit [default: the working tree]
+    #[arg(value_name = "REV")]
+    revision: Option<String>,
+    /// Only this check; may be repeated
+    #[arg(long = "check", value_name = "NAME")]
+    checks: Vec<String>,
+    /// Wait for the answer, and exit 0 only if the checks passed
+    #[arg(long)]
+    wait: bool,
+    /// Give up waiting after this long; the request stays
+    #[arg(long, value_parser = humantime::parse_duration, value_name = "TIME", default_value = "1h", requires = "wait")]
+    timeout: Duration,
+    /// Publish uncommitted files without asking, even those that seem to hold secrets
+    #[arg(long)]
+    yes: bool,
+}
+
+/// Send the open loop to another signer, with its commits, uncommitted files and receipts
+#[derive(clap::Args)]
+pub struct HandoffArgs {
+    #[command(flatten)]
+    pub common: Common,
+    /// Publish uncommitted files without asking, even those that seem to hold secrets
+    #[arg(long)]
+    yes: bool,
+}
+
+/// Send another signer a message
+///
+/// It is signed, and not encrypted: everyone who can read the repository can read it.
+#[derive(clap::Args)]
+pub struct SendArgs {
+    #[command(flatten)]
+    pub common: Common,
+    /// The text; - is standard input
+    text: String,
+    /// The message that this answers. For a request, that declines it
+    #[arg(long, value_name = "ID")]
+    reply_to: Option<String>,
+}
+
+/// What `ask`, `handoff` and `send` print with `--json`.
+#[derive(Serialize, JsonSchema)]
+pub struct Sent {
+    #[serde(flatten)]
+    message: Shown,
+    /// The uncommitted files that went with it.
+    uncommitted: Vec<String>,
+    /// With `--wait`: the answer, and then the gates' verdict on the tree.
+    answer: Option<Shown>,
+    status: Option<Report>,
+}
+
+impl Common {
+    fn life(&self) -> time::Duration {
+        self.expires.map_or(USUAL_LIFE, |life| life.try_into().unwrap_or(time::Duration::MAX))
+    }
+
+    fn send(&self, post: &Post<'_>, message: &Message, snapshot: Option<&Snapshot>) -> Result<()> {
+        post.send(message, snapshot.map(Snapshot::store).as_deref())?.iter().for_each(output::warn);
+        self.say_sent(post, message);
+        Ok(())
+    }
+
+    fn say_sent(&self, post: &Post<'_>, message: &Message) {
+        if !self.json {
+            output::say(&format!(
+                "sent {} {} to {}, over {}",
+                message.letter.kind.name(),
+                message.short_id(),
+                self.name,
+                post.remote
+            ));
+        }
+    }
+
+    fn finish(&self, message: &Message, uncommitted: Vec<String>) -> Result<Answer> {
+        if self.json {
+            output::json(&Sent { message: Shown::of(message, None), uncommitted, answer: None, status: None });
+        }
+        Ok(Answer::Yes)
+    }
+}
+
+/// Says what would be published, before it is.
+fn clear(post: &Post<'_>, found: &Uncommitted, yes: bool) -> Result<()> {
+    if !found.secrets.is_empty() && !yes {
+        let error =
+            Error::new(format!("nothing was sent, because this seems to hold a secret: {}", some_of(&found.secrets)));
+        return Err(error.hint("ignore or remove it; if it may be published, pass --yes"));
+    } else if found.files.is_empty() {
+        return Ok(());
+    }
+    let mut page = Page::new(Stream::Err);
+    page.line(&format!("this publishes {} to {}:", count(found.files.len(), "uncommitted file"), post.remote));
+    found.files.iter().take(30).for_each(|file| page.line(&format!("  {file}")));
+    if found.files.len() > 30 {
+        page.line(&format!("  and {} more", found.files.len() - 30));
+    }
+    page.print();
+    // An agent's terminal may be a real one, with its output going elsewhere.
+    if yes || !std::io::stdin().is_terminal() || !std::io::stderr().is_terminal() || output::confirm("Go on? [y/N] ")? {
+        Ok(())
+    } else {
+        Err(Error::new("nothing was sent"))
+    }
+}
+
+impl AskArgs {
+    pub fn run(&self) -> Result<Answer> {
+        let repo = Repo::open()?;
+        let (key, (temp, _claim)) = (load_key(Some(&repo))?, Cache::create(&repo)?.claim_temp()?);
+        let post = Post::open(&repo, &key)?;
+        let mut letter = post.letter(Kind::Request, &self.common.name, self.common.life())?;
+        let (target, snapshot) = match &self.revision {
+            Some(revision) => (Target::of_commit(&repo, repo.resolve(revision)?)?, None),
+            None => {
+                Snapshot::with_content(&repo, &temp).map(|snapshot| (Target::of_snapshot(&snapshot), Some(snapshot)))?
+            }
+        };
+        post.gate.policies.required(&repo, &target)?.has_checks(&self.checks)?;
+        letter.checks.clone_from(&self.checks);
+        let uncommitted =
+            snapshot.as_ref().map(|snapshot| cargo::uncommitted(&repo, snapshot)).transpose()?.unwrap_or_default();
+        clear(&post, &uncommitted, self.yes)?;
+        let request = post.sign(target.tree, &letter)?;
+        self.common.send(&post, &request, snapshot.as_ref())?;
+        if !self.wait {
+            if !self.common.json {
+                let mut page = Page::new(Stream::Out);
+                page.hint("`git shadow inbox` fetches the answer and its receipts; so does your next push");
+                page.print();
+            }
+            return self.common.finish(&request, uncommitted.files);
+        }
+
+        let answer = self.await_answer(&repo, &key, &request)?;
+        let status = Gate::of_caller(&repo, None)?.judge(&[target])?;
+        let has_passed = answer.letter.passed.map_or(Answer::Unknown, Answer::from);
+        if self.common.json {
+            output::json(&Sent {
+                message: Shown::of(&request, None),
+                uncommitted: uncommitted.files,
+                answer: Some(Shown::of(&answer, None)),
+                status: Some(status),
+            });
+        } else {
+            let mut page = Page::new(Stream::Out);
+            inbox::show(&mut page, &answer);
+            verdict::report(&mut page, &status);
+            page.print();
+        }
+        Ok(has_passed)
+    }
+
+    fn await_answer(&self, repo: &Repo, key: &crate::keystore::Key, request: &Message) -> Result<Message> {
+        let (start, bell) = (Instant::now(), shadownet::doorbell());
+        let mut last_failure = None;
+        loop {
+            let post = Post::refreshed(repo, key)?;
+            if let Err(error) = post.collect()
+                && last_failure.replace(error.clone()).as_ref() != Some(&error)
+            {
+                output::warn(&error);
+            }
+            if let Some(answer) = post.kept()?.into_iter().find(|kept| kept.message.answers(request)) {
+                post.exchange_receipts(false)?;
+                post.mark_read(&answer)?;
+                return Ok(answer.message);
+            }
+            let Some(left) =
+                self.timeout.checked_sub(start.elapsed()).filter(|_| request.is_current(crate::ledger::now()))
+            else {
+                return Err(Error::new(format!("{} has not answered yet", self.common.name))
+                    .hint("the request waits until it expires; `git shadow inbox` fetches the answer"));
+            };
+            // The longer it takes, the less often the remote is asked.
+            let _ = bell.recv_timeout(
+                (start.elapsed() / 5).clamp(Duration::from_millis(500), Duration::from_secs(30)).min(left),
+            );
+        }
+    }
+}
+
+impl HandoffArgs {
+    pub fn run(&self) -> Result<Answer> {
+        let repo = Repo::open()?;
+        let (key, (temp, _claim)) = (load_key(Some(&repo))?, Cache::create(&repo)?.claim_temp()?);
+        let post = Post::open(&repo, &key)?;
+        let mut letter = post.letter(Kind::Handoff, &self.common.name, self.common.life())?;
+        let (loop_files, text, secrets) = cargo::loop_files(&repo)?;
+        let snapshot = Snapshot::with_content(&repo, &temp)?;
+        let head = snapshot.head.ok_or_else(|| Error::new("there is no commit to hand off yet"))?;
+        (letter.head, letter.r#loop) = (Some(head.to_string()), Some(loop_files.to_string()));
+        // The whole of it is among the loop's files.
+        letter.text = text[..text.floor_char_boundary(LONGEST_TEXT / 2)].to_owned();
+        let mut uncommitted = cargo::uncommitted(&repo, &snapshot)?;
+        uncommitted.secrets.extend(secrets);
+        clear(&post, &uncommitted, self.yes)?;
+        let handoff = post.sign(snapshot.tree, &letter)?;
+        post.exchange_receipts(true)?;
+        self.common.send(&post, &handoff, Some(&snapshot))?;
+        self.common.finish(&handoff, uncommitted.files)
+    }
+}
+
+impl SendArgs {
+    pub fn run(&self) -> Result<Answer> {
+        let repo = Repo::open()?;
+        let key = load_key(Some(&repo))?;
+        let post = Post::open(&repo, &key)?;
+        let mut letter = post.letter(Kind::Text, &self.common.name, self.common.life())?;
+        if self.text == "-" {
+            std::io::stdin()
+                .take(LONGEST_TEXT as u64 + 1)
+                .read_to_string(&mut letter.text)
+                .context("cannot read standard input")?;
+        } else {
+            letter.text.clone_from(&self.text);
+        }
+        let earlier = self.reply_to.as_ref().map(|id| post.find(id)).transpose()?;
+        letter.in_reply_to = earlier.as_ref().map(|kept| kept.message.letter.id.clone());
+        let message = match earlier {
+            Some(kept)
+                if kept.message.letter.kind == Kind::Request
+                    && kept.message.letter.from == letter.to
+                    && post.answer_to(&kept.message)?.is_none() =>
+            {
+                letter.kind = Kind::Decline;
+                let answer = post.record_answer(&kept.message, letter)?;
+                post.deliver_answer(&kept, &answer)?.iter().for_each(output::warn);
+                self.common.say_sent(&post, &answer.message);
+                answer.message
+            }
+            _ => {
+                let message = post
+                    .sign(earlier.as_ref().map_or(repo.objects.empty_tree(), |kept| kept.message.subject), &letter)?;
+                self.common.send(&post, &message, None)?;
+                earlier.iter().try_for_each(|kept| post.mark_read(kept))?;
+                message
+            }
+        };
+        self.common.finish(&message, Vec::new())
+    }
+}

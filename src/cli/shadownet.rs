@@ -1,0 +1,69 @@
+//! `connect`, `pair` and `logout`.
+
+use super::output::{self, Page, Stream};
+use super::{Answer, load_key};
+use crate::error::{Context, Result};
+use crate::git::Repo;
+use crate::mail::Post;
+use crate::shadownet::{self, account::Account};
+
+/// Connect to your Shadownet sidecar, so that messages arrive at once
+///
+/// Git still carries every message. The token is kept in git-shadow/shadownet.json under $XDG_DATA_HOME or
+/// ~/.local/share, for you alone.
+#[derive(clap::Args)]
+pub struct ConnectArgs {
+    /// The shadow://connect URL that your sidecar gave you; - reads it from standard input, which keeps it out of `ps`
+    url: String,
+}
+
+/// Pair with another signer over Shadownet; they must do the same
+#[derive(clap::Args)]
+pub struct PairArgs {
+    /// A signer's name in the policy
+    name: String,
+    /// Their address: NAME@PROVIDER, or shadow://key:z6Mk...@HOST
+    address: String,
+}
+
+/// Forget the Shadownet token
+#[derive(clap::Args)]
+pub struct LogoutArgs {}
+
+impl ConnectArgs {
+    pub fn run(&self) -> Result<Answer> {
+        let mut url = if self.url == "-" { String::new() } else { self.url.clone() };
+        if url.is_empty() {
+            std::io::stdin().read_line(&mut url).context("cannot read standard input")?;
+        }
+        let (identity, mut page) = (shadownet::connect(&url)?, Page::new(Stream::Out));
+        page.line(&format!("connected to Shadownet as {}", identity.name));
+        if identity.key != identity.name {
+            page.line(&format!("  the sidecar's key is {}", identity.key));
+        }
+        page.hint("in each clone, run `git shadow pair NAME ADDRESS` for the other signers");
+        page.print();
+        Ok(Answer::Yes)
+    }
+}
+
+impl PairArgs {
+    pub fn run(&self) -> Result<Answer> {
+        let repo = Repo::open()?;
+        Post::open(&repo, &load_key(Some(&repo))?)?.has_signer(&self.name)?;
+        shadownet::pair(&repo, &self.name, &self.address)?;
+        output::say(&format!("messages for {} also go to {}", self.name, self.address));
+        Ok(Answer::Yes)
+    }
+}
+
+impl LogoutArgs {
+    pub fn run(&self) -> Result<Answer> {
+        output::say(if Account::forget()? {
+            "forgot the Shadownet token; the sidecar can revoke it"
+        } else {
+            "you were not connected to Shadownet"
+        });
+        Ok(Answer::Yes)
+    }
+}
