@@ -188,6 +188,8 @@ impl Invocation {
                 if program == "python" && call.has("-m") {
                     call.rest = args.by_ref().cloned().collect();
                 }
+            } else if program == "cargo" && call.verbs == 0 && arg.text.starts_with('+') {
+                // It names a toolchain.
             } else if call.grammar.subcommands && call.operands.len() == call.verbs {
                 call.operands.push(arg.clone());
                 call.verbs += 1;

@@ -65,7 +65,14 @@ fn collect(node: &Node, setting: Setting, found: &mut Vec<Run>) {
                 }
             }
         }
-        Node::Chain(nodes) => nodes.iter().for_each(|node| collect(node, setting, found)),
+        Node::Chain(nodes) => {
+            // Only the whole command's exit code can tell that a chain got to its end.
+            let mut is_certain = true;
+            for node in nodes {
+                collect(node, if is_certain { setting } else { maybe }, found);
+                is_certain &= setting.sets_status || found.last().is_none_or(|run| run.call.program == "cd");
+            }
+        }
         Node::Subshell(node) | Node::Redirected(node, _) | Node::For { body: node, .. } => {
             collect(node, setting, found)
         }

@@ -160,7 +160,14 @@ impl Reader<'_> {
                 Node::Function { name: name("name"), body: Box::new(body) }
             }
             "while_statement" | "c_style_for_statement" => Node::Loop(Box::new(self.body(node))),
-            "if_statement" | "elif_clause" | "else_clause" | "case_item" => Node::Branch(Box::new(self.body(node))),
+            "if_statement" => match self.body(node) {
+                // Its first command always runs.
+                Node::Sequence(mut nodes) if !nodes.is_empty() => {
+                    Node::Sequence(vec![nodes.remove(0), Node::Branch(Box::new(Node::Sequence(nodes)))])
+                }
+                other => other,
+            },
+            "elif_clause" | "else_clause" | "case_item" => Node::Branch(Box::new(self.body(node))),
             _ => self.body(node),
         }
     }

@@ -86,7 +86,8 @@ fn skills_in(prompt: &str) -> Vec<(&str, &str)> {
     edges.windows(2).filter_map(skill).collect()
 }
 
-fn load(session: &mut Session, name: &str, text: &str, starts_over: bool) -> Result<()> {
+/// One that `is_opened` was asked for by the agent. Others come with every prompt.
+fn load(session: &mut Session, name: &str, text: &str, is_opened: bool, starts_over: bool) -> Result<()> {
     // A plugin's skill comes after a line of Hermes's own.
     let text =
         text.strip_prefix("[Bundle context:").and_then(|rest| rest.split_once("\n\n")).map_or(text, |(_, text)| text);
@@ -104,10 +105,19 @@ fn load(session: &mut Session, name: &str, text: &str, starts_over: bool) -> Res
     }
     let (subject, name) = (session::subject(&serde_json::json!(skill).to_string()), skill.name.clone());
     let known = session.skills.iter().position(|loaded| loaded.name == name);
-    // Reading a skill again undoes nothing, and editing it frees the agent of nothing.
-    if known.is_some() && !starts_over {
-        return Ok(());
+    if let Some(loaded) =
+        known.map(|at| &mut session.skills[at]).filter(|loaded| !starts_over && loaded.fault.is_none())
+    {
+        // Within a task, reading a skill again undoes nothing, and editing it frees the agent of nothing.
+        if !(is_opened && std::mem::take(&mut loaded.has_concluded)) {
+            return Ok(());
+        } else if loaded.digest == subject.to_string() {
+            loaded.progress.forget_required(&skill);
+            (loaded.holds, loaded.is_reported) = (0, false);
+            return Ok(());
+        }
     }
+    let has_required_steps = skill.steps.iter().any(|step| step.is_declared);
     let mut notes = Notes::open()?;
     let is_new = notes.get(subject)?.is_none();
     notes.put(subject, &Stored { time: crate::ledger::now(), skill })?;
@@ -115,7 +125,9 @@ fn load(session: &mut Session, name: &str, text: &str, starts_over: bool) -> Res
         notes.prune()?;
     }
     let earlier = known.map(|at| session.skills.remove(at)).filter(|earlier| earlier.digest == subject.to_string());
-    session.skills.drain(..session.skills.len().saturating_sub(MOST_SKILLS - 1));
+    if session.skills.len() >= MOST_SKILLS {
+        session.skills.remove(session.skills.iter().position(|loaded| !loaded.has_required_steps).unwrap_or(0));
+    }
     let nudged = earlier.map(|earlier| earlier.nudged).unwrap_or_default();
     session.skills.push(Loaded {
         name,
@@ -126,6 +138,8 @@ fn load(session: &mut Session, name: &str, text: &str, starts_over: bool) -> Res
         nudged,
         holds: 0,
         is_reported: false,
+        has_concluded: false,
+        has_required_steps,
     });
     Ok(())
 }
@@ -140,10 +154,10 @@ pub fn decide(event: &Event) -> Result<Decision> {
     let mut session = known.unwrap_or_else(|| Session::new(&event.session));
     let mut decision = Decision::Nothing;
     match &event.moment {
-        Moment::Skill { name, text } => load(&mut session, name, text, false)?,
-        Moment::Prompt { text, is_new_task } => {
-            skills_in(text).into_iter().try_for_each(|(name, text)| load(&mut session, name, text, *is_new_task))?
-        }
+        Moment::Skill { name, text } => load(&mut session, name, text, true, false)?,
+        Moment::Prompt { text, is_new_task } => skills_in(text)
+            .into_iter()
+            .try_for_each(|(name, text)| load(&mut session, name, text, false, *is_new_task))?,
         Moment::Call(call) => {
             session.count(call);
             let (definitions, deeds) =
@@ -226,6 +240,7 @@ fn conclude(event: &Event, session: &mut Session) -> Result<Decision> {
             _ => lines.filter(is_owed).collect(),
         };
         loaded.is_finished = !asks;
+        loaded.has_concluded |= !asks && matches!(event.moment, Moment::End { .. });
         let fault = loaded.fault.clone().filter(|_| !matches!(event.moment, Moment::Stop { .. }));
         lacks.extend((!steps.is_empty() || fault.is_some()).then(|| Lack { skill: loaded.name.clone(), steps, fault }));
     }

@@ -2,6 +2,7 @@
 
 use serde::Deserialize;
 
+use super::evidence::without_placeholders;
 use super::signs::{Command, Sign};
 use super::{Step, shortened};
 use crate::error::{Error, Result};
@@ -45,16 +46,40 @@ pub fn name(front: &str) -> Option<&str> {
         .filter(|name| !name.is_empty())
 }
 
-pub fn apply(front: &str, steps: &mut Vec<Step>) -> Result<()> {
-    let is_key = |line: &str| {
-        line.split_once(':').is_some_and(|(key, _)| strsim::levenshtein(&key.trim().to_lowercase(), KEY) <= 2)
+/// The key's own lines, wherever it is nested, with those before it left blank. The rest need not be valid YAML.
+fn own_lines(front: &str, line: usize) -> String {
+    let indent = |text: &str| text.len() - text.trim_start_matches(' ').len();
+    let lines: Vec<_> = front.lines().skip(line).collect();
+    let depth = indent(lines[0]);
+    let is_inside = |text: &&&str| {
+        text.trim().is_empty()
+            || indent(text) > depth
+            || indent(text) == depth && text[depth..].starts_with(['-', '#', '\t'])
     };
-    let Some(line) = front.lines().position(is_key) else { return Ok(()) };
+    let own = lines[..1]
+        .iter()
+        .chain(lines[1..].iter().take_while(is_inside))
+        .map(|text| text.get(depth..).unwrap_or_default());
+    "\n".repeat(line) + &own.collect::<Vec<_>>().join("\n")
+}
+
+pub fn apply(text: &str, front: &str, steps: &mut Vec<Step>) -> Result<()> {
+    let is_key = |line: &str| {
+        line.split_once(':')
+            .is_some_and(|(key, _)| key.len() < 40 && strsim::levenshtein(&key.trim().to_lowercase(), KEY) <= 2)
+    };
+    let Some(line) = front.lines().position(is_key) else {
+        let is_astray = front.is_empty()
+            && text.lines().take_while(|line| !line.starts_with("```") && !line.starts_with("## ")).any(is_key);
+        let error = Error::new(format!("{KEY} stands outside the front matter"))
+            .hint("start the file with a line of ---, and end the front matter with another");
+        return if is_astray { Err(error) } else { Ok(()) };
+    };
     let wrong = |cause: String| {
         Error::new(format!("the front matter's {KEY} cannot be read: {cause}"))
-            .hint(format!("give the top-level key `{KEY}` a list of `run`, `read`, `tool`, `check` or `step` entries"))
+            .hint(format!("give the key `{KEY}` a list of `run`, `read`, `tool`, `check` or `step` entries"))
     };
-    let front: Front = serde_saphyr::from_str(front).map_err(|error| {
+    let front: Front = serde_saphyr::from_str(&own_lines(front, line)).map_err(|error| {
         wrong(error.to_string().lines().next().unwrap_or_default().trim_start_matches("error: ").to_owned())
     })?;
     if front.required_steps.len() > 30 {
@@ -64,12 +89,12 @@ pub fn apply(front: &str, steps: &mut Vec<Step>) -> Result<()> {
     for (n, entry) in front.required_steps.into_iter().enumerate() {
         let wrong = |cause: &str| wrong(format!("entry {} {cause}", n + 1));
         let sign = match (entry.run, entry.read, entry.tool, entry.check, entry.step) {
-            (Some(command), None, None, None, None) => match &runs(&command)[..] {
-                [only] => Sign::Command(Command::exact(&only.call)),
+            (Some(command), None, None, None, None) => match &runs(&without_placeholders(&command))[..] {
+                [only] => Sign::Command(Command::exact(&only.call, command.trim())),
                 _ => return Err(wrong("must run one command")),
             },
             (None, Some(path), None, None, None) if !path.is_empty() => {
-                Sign::File(path.trim_start_matches("./").to_owned())
+                Sign::File(path.trim_start_matches("./").trim_start_matches("~/").to_owned())
             }
             (None, None, Some(tool), None, None) => Sign::Tool(tool),
             (None, None, None, Some(check), None) => Sign::Check(check),
@@ -80,7 +105,8 @@ pub fn apply(front: &str, steps: &mut Vec<Step>) -> Result<()> {
                 if step.signs.is_empty() {
                     return Err(wrong("names a step with no command, file or tool to look for"));
                 }
-                (step.is_declared, step.is_optional) = (true, false);
+                (step.is_declared, step.is_optional, step.may_fail) = (true, false, false);
+                entry.title.iter().for_each(|title| step.title = shortened(title));
                 continue;
             }
             _ => return Err(wrong("must have exactly one of those keys")),

@@ -11,10 +11,9 @@ use crate::shell::runs::runs;
 use crate::shell::{UNKNOWN, is_like};
 
 const CONDITIONS: &str = "if, when, unless, optional*, conditional*, only, may, can, could, might, as needed, where needed, in case, \
-    alternatively, otherwise, or ask, e g, example*, such as, fallback, one time, first time, next session, later";
+    alternatively, otherwise, or ask, e g, example*, such as, fallback, one time, first time, next session, later, on failure, on error, should it, should the, on macos, on linux, on windows";
 const BANS: &str = "never, don't, do not, avoid, instead of, rather than, not, no, without, wrong, bad";
-const NOT_FOR_THE_AGENT: &str =
-    "never run, do not run, don't run, tell the user, give the user, provide the user, show the user, ask the user to";
+const NOT_FOR_THE_AGENT: &str = "never run, do not run, don't run, tell the user, give the user, provide the user, show the user, ask the user to, will run, will then run";
 /// Hermes's tools, but for those whose work a shell command can do as well.
 const TOOLS: &str = "{delegate_task,web_search,web_extract,image_generate,text_to_speech,vision_analyze,cronjob,session_search,send_message,skill_manage,browser_*,kanban_*,mcp_*}";
 const PROGRAMS: &str = "{pytest,ruff,mypy,eslint,prettier,tsc,jest,vitest,ffmpeg,terraform,helm,mvn,gradle,dotnet,brew,*.{py,sh,js,mjs,ts}}";
@@ -24,7 +23,7 @@ const MOST_SIGNS: usize = 12;
 type Mention = (Sign, bool);
 
 /// `<name>` would be read as two redirections.
-fn without_placeholders(text: &str) -> String {
+pub fn without_placeholders(text: &str) -> String {
     let (mut plain, mut rest) = (String::new(), text);
     while let Some((before, after)) = rest.split_once('<') {
         let is_name = |name: &str| {
@@ -38,6 +37,22 @@ fn without_placeholders(text: &str) -> String {
         rest = placeholder.map_or(after, |(_, rest)| rest);
     }
     plain + rest
+}
+
+/// Without the phrases that only sound like a condition or a ban.
+fn in_earnest(text: &str) -> String {
+    let idioms = [
+        "when done",
+        "when finished",
+        "when ready",
+        "see if",
+        "check if",
+        "do not forget",
+        "don't forget",
+        "do not skip",
+        "never skip",
+    ];
+    idioms.iter().fold(text.to_lowercase(), |text, idiom| text.replace(idiom, ""))
 }
 
 fn file_sign(path: &str) -> Option<Sign> {
@@ -126,17 +141,20 @@ impl Reader {
     fn in_prose(&self, text: &str, is_firm: bool) -> Vec<Mention> {
         let parts: Vec<_> = text.split('`').collect();
         let (mut found, mut sentence) = (Vec::new(), String::new());
-        for (at, pair) in parts.chunks(2).enumerate() {
-            sentence = (sentence + pair[0]).rsplit(". ").next().unwrap_or_default().to_owned();
+        for (at, pair) in parts.chunks(2).enumerate().take(50) {
+            sentence = (sentence + &in_earnest(pair[0])).rsplit(". ").next().unwrap_or_default().to_owned();
             let Some(span) = pair.get(1).map(|span| span.trim()) else { break };
             let after = parts.get(2 * at + 2).and_then(|after| after.split(". ").next()).unwrap_or_default();
             let clause = sentence.rsplit([',', ';', '—', ':']).next().unwrap_or_default();
-            if mentions(clause, BANS) || starts_with(&sentence, "never, don't, avoid") {
+            if mentions(clause, BANS)
+                || starts_with(&sentence, "never, don't, avoid")
+                || mentions(&sentence, NOT_FOR_THE_AGENT)
+            {
                 continue;
             }
             let is_firm = is_firm
                 && !mentions(&sentence, CONDITIONS)
-                && !mentions(after, "if, when, unless, optional*, as needed, or ask");
+                && !mentions(&in_earnest(after), "if, when, unless, optional*, as needed, or ask");
             let (first, name) =
                 (span.split_whitespace().next().unwrap_or_default(), span.split('(').next().unwrap_or(span));
             let just_before = clause.split_whitespace().rev().take(3).collect::<Vec<_>>().join(" ");
@@ -205,12 +223,17 @@ pub fn steps(document: &Document<'_>, found: Vec<Found>) -> Vec<Step> {
             .split('`')
             .step_by(2)
             .collect::<String>();
+        let lead = in_earnest(&lead);
+        let may_be_skipped = document.blocks[step.blocks.clone()]
+            .iter()
+            .any(|block| mentions(&in_earnest(&block.text), "skip this, skip it, skip if"));
         let is_conditional = if is_heading {
             mentions(&lead, CONDITIONS)
         } else {
             starts_with(&lead, "if, when") || mentions(&lead, "optional*, conditional*")
         };
         let is_optional = step.is_optional
+            || may_be_skipped
             || is_conditional
             || !mentioned.is_empty() && mentioned.iter().all(|(_, is_firm)| !is_firm);
         mentioned.sort_by_key(|(_, is_firm)| !is_firm);
@@ -232,7 +255,7 @@ pub fn steps(document: &Document<'_>, found: Vec<Found>) -> Vec<Step> {
             line: document.line(step.blocks.start),
             is_declared: false,
             is_optional,
-            may_fail: mentions(&lead, "fail*, red, reproduce"),
+            may_fail: mentions(&lead, "fail, fails, failing, red, reproduce") && !mentions(&lead, "fix"),
             signs,
         }
     };

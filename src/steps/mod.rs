@@ -49,7 +49,7 @@ impl Skill {
         let (front, body_start) = declared::front_matter(&text);
         let document = Document::parse(&text, body_start);
         let mut steps = evidence::steps(&document, outline::find(&document).into_iter().take(MOST_STEPS).collect());
-        declared::apply(front, &mut steps)?;
+        declared::apply(&text, front, &mut steps)?;
         Ok(Self { name: shortened(declared::name(front).unwrap_or(name)), steps })
     }
 }

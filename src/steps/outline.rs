@@ -8,7 +8,7 @@ const PROCEDURES: &str = "procedure*, workflow*, step*, process, flow, pipeline,
     method, methodology, strategy, algorithm, recipe, how to run, how to use, usage";
 const OTHER_LISTS: &str = "pitfall*, gotcha*, caveat*, mistake*, rule*, tip*, notes, principle*, guideline*, practices, example*, reference*, \
     troubleshoot*, issues, errors, faq, setup, set up, install*, prerequisite*, requirements, configuration, option*, alternative*, \
-    limitation*, constraints, anti, warning*, resources, features, concepts, criteria, priority, works, architecture, rationale, decision, checklist, debug workflow, when to use, \
+    limitation*, constraints, anti, warning*, resources, features, concepts, criteria, priority, works, architecture, rationale, decision, verification checklist, rollback, roll back, recovery, undo*, never, don't*, do not, avoid, debug workflow, when to use, \
     authentication, fallback*, see also, integration*";
 const VERBS: &str = "add, analyze, apply, ask, assemble, build, call, capture, check, choose, clean, clone, collect, commit, compare, \
     compile, configure, confirm, convert, copy, create, decide, define, delete, deliver, deploy, determine, download, draft, edit, \
@@ -42,8 +42,9 @@ fn numbering(title: &str) -> Option<(Vec<u64>, bool)> {
 fn is_other_list(title: &str) -> bool {
     // "Setup workflow" is no procedure of the skill's, and "Workflow (see the notes)" is one.
     let title = title.split('(').next().unwrap_or(title);
-    mentions(title, OTHER_LISTS) && (!starts_with(title, "workflow, procedure") || mentions(title, "example*"))
-        || starts_with(title, "if, when, why, what")
+    mentions(title, OTHER_LISTS) && (!starts_with(title, "workflow, procedure, steps") || mentions(title, "example*"))
+        || starts_with(title, "if, when, why")
+        || starts_with(title, "what") && !mentions(title, "what to do")
 }
 
 struct Outline<'a> {
@@ -88,6 +89,7 @@ impl Outline<'_> {
     fn section(&mut self, blocks: Range<usize>, title: &str, within: Option<usize>, is_optional: bool) {
         let sections = self.subsections(blocks.clone());
         let is_procedure = mentions(title, PROCEDURES) || within.is_some();
+        let takes_bullets = ["steps", "procedure"].contains(&title.trim().to_lowercase().as_str());
         let has_step_headings = sections.iter().any(|section| self.is_named_step(section.start));
         // A list above such headings only sums them up.
         let named = (0..self.document.blocks.len())
@@ -96,10 +98,18 @@ impl Outline<'_> {
         if within.is_none() && !is_summary {
             self.lists(
                 blocks.start..sections.first().map_or(blocks.end, |first| first.start),
-                is_procedure,
+                (is_procedure, takes_bullets),
                 is_optional,
             );
         }
+        // Numbers on a page's own headings count if each is an order.
+        let numbered: Vec<_> = sections
+            .iter()
+            .map(|section| self.document.title(section.start))
+            .filter(|own| numbering(own).is_some())
+            .collect();
+        let is_procedure = is_procedure
+            || title.is_empty() && numbered.len() > 1 && numbered.iter().all(|own| starts_with(own, VERBS));
         let (mut procedure, mut last) = (within, Vec::new());
         for section in sections {
             let (own, inside) = (self.document.title(section.start), section.start + 1..section.end);
@@ -129,10 +139,12 @@ impl Outline<'_> {
     }
 
     /// Among blocks with no heading between them.
-    fn lists(&mut self, blocks: Range<usize>, is_procedure: bool, is_optional: bool) {
+    fn lists(&mut self, blocks: Range<usize>, (is_procedure, takes_bullets): (bool, bool), is_optional: bool) {
         let all = &self.document.blocks;
         let mut runs: Vec<Vec<(usize, u64)>> = Vec::new();
         let has_leads = blocks.clone().any(|at| all[at].kind == Kind::Lead && self.is_named_step(at));
+        let is_numbered =
+            has_leads || all[blocks.clone()].iter().any(|block| matches!(block.kind, Kind::Item(Some(_))));
         for at in blocks.clone() {
             let named =
                 || numbering(self.document.title(at)).filter(|(_, is_named)| *is_named).map(|(number, _)| number[0]);
@@ -140,19 +152,24 @@ impl Outline<'_> {
                 Kind::Lead => {
                     named().or_else(|| Some(numbering(self.document.title(at)).filter(|_| is_procedure)?.0[0]))
                 }
+                Kind::Item(None) if takes_bullets && !is_numbered => Some(at as u64),
                 Kind::Item(number) if !has_leads => number.or_else(named),
                 _ => None,
             };
             match (number, runs.last_mut()) {
                 (None, _) => {}
                 // A fence that is not indented cuts a list in two.
-                (Some(number), Some(run)) if run.last().is_some_and(|(_, last)| number > *last) => {
+                (Some(number), Some(run))
+                    if run.last().is_some_and(|(_, last)| {
+                        number > *last || number == *last && matches!(all[at - 1].kind, Kind::Fence(_))
+                    }) =>
+                {
                     run.push((at, number))
                 }
                 (Some(number), _) => runs.push(vec![(at, number)]),
             }
         }
-        for run in runs.iter().filter(|run| run.len() > 1) {
+        for run in runs.iter().filter(|run| run.len() > 1 || takes_bullets) {
             let first = run[0].0;
             let opening = first
                 .checked_sub(1)

@@ -83,7 +83,7 @@ impl Step {
     }
 
     fn fit(&self, deed: &Deed) -> Option<(usize, &Sign)> {
-        self.signs.iter().filter_map(|sign| Some((sign.fit(deed)?, sign))).max_by_key(|(fit, _)| *fit)
+        self.signs.iter().filter_map(|sign| Some((sign.fit(deed, self.is_declared)?, sign))).max_by_key(|(fit, _)| *fit)
     }
 }
 
@@ -92,7 +92,6 @@ impl Progress {
         let has_failed = call.exit_code.is_some_and(|code| code != 0);
         let mut is_credited = false;
         for deed in deeds {
-            let has_failed = has_failed && !matches!(deed, Deed::Ran(run) if !run.sets_status);
             let fitting: Vec<_> =
                 skill.steps.iter().enumerate().filter_map(|(at, step)| Some((at, step.fit(deed)?))).collect();
             for alike in fitting.chunk_by(|(a, _), (b, _)| {
@@ -104,6 +103,8 @@ impl Progress {
                 let is_past =
                     self.attempts.range(at + 1..).any(|(later, _)| skill.steps[*later].procedure == step.procedure)
                         && !step.is_declared;
+                let has_failed =
+                    has_failed && (step.is_declared || !matches!(deed, Deed::Ran(run) if !run.sets_status));
                 let succeeded = !has_failed || step.may_fail || is_past && self.attempts.get(&at) == Some(&true);
                 self.attempts.insert(at, succeeded);
                 let is_own =
@@ -115,6 +116,11 @@ impl Progress {
             }
         }
         self.is_delegated = !call.subagent && (self.is_delegated || call.tool == "delegate_task" && !is_credited);
+    }
+
+    /// For a new task.
+    pub fn forget_required(&mut self, skill: &Skill) {
+        self.attempts.retain(|at, _| skill.steps.get(*at).is_some_and(|step| !step.is_declared));
     }
 
     /// One deed does one step of a procedure: the closest. Among equals it is the next in line, or else a repeat.

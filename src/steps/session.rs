@@ -49,6 +49,9 @@ pub struct Loaded {
     pub holds: u32,
     /// The user has been told of its open steps, and the agent has done nothing since.
     pub is_reported: bool,
+    /// A turn has ended with an answer since it was loaded.
+    pub has_concluded: bool,
+    pub has_required_steps: bool,
 }
 
 /// A skill's steps, which sessions share.

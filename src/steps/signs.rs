@@ -8,9 +8,9 @@ use crate::shell::{UNKNOWN, is_like};
 
 /// These happen in any work, and show nothing.
 const TRIVIAL: &str = "{cd,ls,pwd,echo,printf,export,set,test,\\[,true,false,sleep,exit,read,which,command,mkdir,cat,head,tail,wc,grep,rg,find,sed,awk,jq,sort,tr,cut,touch,chmod,cp,mv,rm,date,mktemp,open,python,node,sh,bash}";
-const TESTS: &str = "{{pytest,jest,vitest,unittest,rspec,tox,mocha,phpunit} *,{npm,pnpm,yarn,bun,cargo,go,make,mvn,gradle,dotnet} test*,{npm,pnpm,yarn} run test*}";
+const TESTS: &str = "{{pytest,jest,vitest,unittest,rspec,tox,mocha,phpunit} *,{npm,pnpm,yarn,bun,cargo,go,make,mvn,gradle,dotnet} test*}";
 /// Their second word is a subcommand too.
-const NESTED: &str = "{{gh,glab,aws,gcloud,az,hermes} *,{npm,pnpm,yarn} run,docker compose,git shadow}";
+const NESTED: &str = "{{gh,glab,aws,gcloud,az,hermes} *,docker compose,git shadow}";
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -29,9 +29,10 @@ pub struct Command {
     program: String,
     /// The first operands must be these.
     verbs: Vec<String>,
-    /// Flags and further words. They may be samples, so they only tell alike steps apart, unless it `is_exact`.
+    /// Flags and further words. They may be samples, so they only tell alike steps apart, unless it is `exact`.
     details: Vec<String>,
-    is_exact: bool,
+    /// As the front matter has it.
+    exact: Option<String>,
     /// Elsewhere the skill names it too, so that it alone does not show which procedure the agent follows.
     pub is_shared: bool,
 }
@@ -43,19 +44,36 @@ pub enum Deed {
     Called(String),
 }
 
-fn is_word(text: &str) -> bool {
+/// Where a subcommand is not sure to stand, digits suggest a sample.
+fn is_word(text: &str, takes_digits: bool) -> bool {
     text.starts_with(|c: char| c.is_ascii_lowercase())
-        && text.chars().all(|c| c.is_ascii_lowercase() || "-_:".contains(c))
+        && text.chars().all(|c| c.is_ascii_lowercase() || "-_:".contains(c) || takes_digits && c.is_ascii_digit())
+}
+
+/// Its operands, in one of the spellings that mean the same.
+fn words_of(call: &Invocation) -> Vec<&str> {
+    let is_noise = |at: usize, word: &str| at == 0 && word == "run" && is_like("{npm,pnpm,yarn}", &call.program);
+    let words = call.operands.iter().enumerate().filter(|(at, arg)| !is_noise(*at, &arg.text));
+    words.map(|(at, arg)| if at == 0 && call.name() == "git switch" { "checkout" } else { arg.text.as_str() }).collect()
+}
+
+/// It only shows what would be done.
+fn idle_flags(call: &Invocation) -> impl Iterator<Item = &String> {
+    let has_dry_n = is_like("{make,git push,git clean,rsync}", &call.name());
+    let is_idle = move |name: &&String| {
+        is_like("{--help,-h,--version,-V,--collect-only,--co,--dry-run,--no-run,--list}", name)
+            || has_dry_n && *name == "-n"
+    };
+    call.flags.iter().map(|flag| &flag.name).filter(is_idle)
 }
 
 /// A URL counts by its host and the parts of its path.
 fn details_of(call: &Invocation, verbs: usize) -> Vec<String> {
     let values = call.flags.iter().filter_map(|flag| flag.value.as_ref());
-    let words = call.operands[verbs..].iter().chain(values).chain(&call.rest).flat_map(|arg| {
-        match arg.text.split_once("://") {
-            Some((_, rest)) => rest.split(['/', '?']).collect(),
-            None => vec![arg.text.trim_start_matches("./").trim_end_matches('/')],
-        }
+    let given = words_of(call).into_iter().skip(verbs).chain(values.chain(&call.rest).map(|arg| arg.text.as_str()));
+    let words = given.flat_map(|word| match word.split_once("://") {
+        Some((_, rest)) => rest.split(['/', '?']).collect(),
+        None => vec![word.trim_start_matches("./").trim_end_matches('/')],
     });
     let all = call.flags.iter().map(|flag| flag.name.as_str()).chain(words);
     all.filter(|word| !word.is_empty() && !word.contains(UNKNOWN) && word.len() < 200).map(str::to_owned).collect()
@@ -67,13 +85,13 @@ fn runs_tests(program: &str, words: &[&str]) -> bool {
 
 impl Command {
     /// As the front matter gives it: every word counts.
-    pub fn exact(call: &Invocation) -> Self {
-        let verbs = call.operands.iter().take(call.verbs).map(|verb| verb.text.clone()).collect();
+    pub fn exact(call: &Invocation, text: &str) -> Self {
+        let verbs: Vec<_> = words_of(call).into_iter().take(call.verbs).map(str::to_owned).collect();
         Self {
             program: call.program.clone(),
+            details: details_of(call, verbs.len()),
             verbs,
-            details: details_of(call, call.verbs),
-            is_exact: true,
+            exact: Some(text.to_owned()),
             is_shared: false,
         }
     }
@@ -81,8 +99,10 @@ impl Command {
     /// As prose or a fence gives it. `None` if it shows nothing.
     pub fn sample(run: &Run) -> Option<Self> {
         let call = &run.call;
-        let words: Vec<_> =
-            call.operands.iter().map(|arg| arg.text.as_str()).take_while(|word| is_word(word)).collect();
+        let words: Vec<_> = words_of(call)
+            .into_iter()
+            .take_while(|word| is_word(word, call.verbs > 0 || call.program == "make"))
+            .collect();
         let is_nested = words.first().is_some_and(|first| is_like(NESTED, &format!("{} {first}", call.program)));
         // Where the grammar is not known, what follows a flag may be its value.
         let has_verbs = call.verbs > 0 || call.program == "make" || !call.is_known && call.leads_with_operand;
@@ -108,7 +128,7 @@ impl Command {
             details,
             program,
             verbs,
-            is_exact: false,
+            exact: None,
             is_shared: false,
         })
     }
@@ -121,35 +141,35 @@ impl Command {
         &self.program
     }
 
-    /// The higher, the closer.
-    fn fit(&self, run: &Run) -> Option<usize> {
-        let call = &run.call;
-        let words: Vec<_> = call.operands.iter().map(|arg| arg.text.as_str()).collect();
+    /// The higher, the closer. For a step that `is_required`, nothing is taken on trust.
+    fn fit(&self, run: &Run, is_required: bool) -> Option<usize> {
+        let (call, words) = (&run.call, words_of(&run.call));
         // A skill's runner of tests is a sample too.
         let own: Vec<_> = self.verbs.iter().map(String::as_str).collect();
-        let are_tests = !self.is_exact && runs_tests(&self.program, &own) && runs_tests(&call.program, &words);
+        let are_tests = !is_required && runs_tests(&self.program, &own) && runs_tests(&call.program, &words);
         let is_program = self.program == call.program
-            || !self.is_exact && (self.program.is_empty() || call.program.contains(UNKNOWN) && !own.is_empty());
-        let has_verbs = words.starts_with(&own)
-            || !call.is_known && !call.leads_with_operand && own.iter().all(|verb| words.contains(verb));
-        let only_asks = call.flags.iter().any(|flag| {
-            is_like("{--help,--version,--collect-only,--dry-run}", &flag.name) && !self.details.contains(&flag.name)
-        });
-        if only_asks || !(is_program && has_verbs || are_tests) {
+            || self.program.is_empty()
+            || !is_required && call.program.contains(UNKNOWN) && !own.is_empty();
+        let in_any_place = call.program == "make" || !call.is_known && !call.leads_with_operand;
+        let has_verbs = words.starts_with(&own) || in_any_place && own.iter().all(|verb| words.contains(verb));
+        let is_idle = idle_flags(call).any(|flag| !self.details.contains(flag));
+        if is_idle || is_required && run.is_conditional || !(is_program && has_verbs || are_tests) {
             return None;
         }
         let mut given = details_of(call, if has_verbs { own.len() } else { 0 });
         given.extend(run.feeds.iter().map(|program| format!("|{program}")));
         let shared = self.details.iter().filter(|detail| given.contains(detail)).count();
-        let fits = !self.is_exact || shared == self.details.len() && !run.is_conditional;
-        fits.then_some(100 * own.len() + shared)
+        let mut rest = given.iter();
+        let is_in_order =
+            self.details.iter().filter(|word| !word.starts_with('-')).all(|word| rest.any(|other| other == word));
+        (self.exact.is_none() || shared == self.details.len() && is_in_order).then_some(100 * own.len() + shared)
     }
 }
 
 impl Sign {
-    pub fn fit(&self, deed: &Deed) -> Option<usize> {
+    pub fn fit(&self, deed: &Deed, is_required: bool) -> Option<usize> {
         match (self, deed) {
-            (Self::Command(command), Deed::Ran(run)) => command.fit(run),
+            (Self::Command(command), Deed::Ran(run)) => command.fit(run, is_required),
             (Self::File(end), Deed::Read(path)) => std::path::Path::new(path).ends_with(end).then_some(0),
             (Self::Tool(tool), Deed::Called(called)) => (tool == called).then_some(0),
             _ => None,
@@ -159,6 +179,7 @@ impl Sign {
     /// Near enough for the guard to judge.
     pub fn as_command(&self) -> Option<String> {
         let words = match self {
+            Self::Command(Command { exact: Some(text), .. }) => return Some(text.clone()),
             Self::Command(command) => {
                 [std::slice::from_ref(&command.program), &command.verbs, &command.details].concat()
             }
@@ -170,11 +191,16 @@ impl Sign {
 
     pub fn describe(&self) -> String {
         match self {
-            Self::Command(command) => {
-                let details = command.details.iter().filter(|_| command.is_exact);
-                let words: Vec<_> =
-                    [&command.program].into_iter().chain(&command.verbs).chain(details).map(String::as_str).collect();
-                format!("run `{}`", words.join(" ").trim_start())
+            Self::Command(Command { exact: Some(text), .. }) => format!("run `{text}`"),
+            Self::Command(Command { program, verbs, .. }) => {
+                let run = if is_like("{npm,pnpm,yarn}", program)
+                    && !is_like("{test,start,ci,install,publish,version,pack,audit,}", &verbs.concat())
+                {
+                    " run"
+                } else {
+                    ""
+                };
+                format!("run `{}`", format!("{program}{run} {}", verbs.join(" ")).trim())
             }
             Self::File(path) => format!("read {path}"),
             Self::Tool(tool) => format!("call {tool}"),
@@ -195,8 +221,12 @@ pub fn deeds(tool: &str, args: &serde_json::Value) -> Vec<Deed> {
     let mut deeds = vec![Deed::Called(tool.to_owned())];
     match tool {
         "terminal" => {
-            for run in runs(text("command")) {
-                deeds.extend(files_read(&run).map(|path| Deed::Read(path.to_owned())));
+            let mut folder = std::path::PathBuf::from(text("workdir"));
+            for mut run in runs(text("command")) {
+                folder.extend(run.call.operands.first().filter(|_| run.call.program == "cd").map(|to| &to.text));
+                deeds.extend(files_read(&run).map(|path| Deed::Read(folder.join(path).to_string_lossy().into_owned())));
+                // It has only been started.
+                run.is_conditional |= args["background"] == true;
                 deeds.push(Deed::Ran(run));
             }
         }

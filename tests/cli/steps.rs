@@ -209,6 +209,45 @@ fn declared_steps_need_every_word_and_a_check_needs_its_receipt() {
 }
 
 #[test]
+fn nothing_is_taken_on_trust_for_a_required_step() {
+    let shell = skill(
+        "---\ndescription: Use when: testing\nmetadata:\n  required_steps:\n  - run: cargo test -p <crate> a b\n  - step: 1\n  other: 1\n---\n## Steps\n- Run `pytest` and fix any failures.\n",
+    );
+    for (command, expected) in [
+        ("if cargo +nightly test -p x a b; then pytest; fi", "pending done"),
+        ("cargo test -p x a b; pytest; exit $? => 1", "failed failed"),
+        ("cargo test -p x b a; npm test", "pending pending"),
+        ("cargo test --no-run -p x a b; false && pytest; true", "pending pending"),
+        (r#"{"tool": "terminal", "args": {"command": "pytest", "background": true}}"#, "pending pending"),
+    ] {
+        assert_eq!(states(&shell, &[command], ""), expected, "{command}");
+    }
+    shell.write("../SKILL.md", "---\nrequired_steps:\n  - run: make\n\n# Title\n");
+    shell.run("git shadow steps $W").exits(2).says("outside the front matter");
+}
+
+#[test]
+fn wording_decides_what_is_asked_of_the_agent() {
+    let steps = [
+        "When done, run `git push`.",
+        "Run `pytest` to see if it passes.",
+        "Do not forget to run `ruff check`.",
+        "On failure, run `git reset`.",
+        "Ask the user to run `gh auth login`.",
+        "CI will then run `npm publish`.",
+        "Run `make docs`. Skip this step if only code changed.",
+    ];
+    let others = "## Rollback\n1. Run `git revert`.\n2. Run `git push`.\n## Never do this\n1. Run `git push`.\n2. Run `git gc`.\n";
+    let shell = skill(&format!("## Steps to publish release notes\n1. {}\n{others}", steps.join("\n1. ")));
+    assert_eq!(
+        states(&shell, &["git push"], "--finished"),
+        "done missing missing optional uncheckable uncheckable optional"
+    );
+    shell.write("../SKILL.md", "# Release\n## 1. Build\n```sh\nmake all\n```\n## 2. Test\n```sh\nnpm run e2e\n```\n");
+    assert_eq!(states(&shell, &["make clean all", "npm run lint"], "--finished"), "done missing");
+}
+
+#[test]
 fn bad_input_names_its_cause() {
     let shell = skill(&format!("\u{feff}{}", REQUIRES.replace('\n', "\r\n")));
     assert_eq!(states(&shell, &[], "--finished"), "pending missing missing missing");
@@ -248,8 +287,13 @@ fn required_steps_hold_three_times_refuse_to_complete_a_task_and_mark_the_answer
     ran(&shell, "ls");
     assert!(!notice() && send(&shell, json!({"event": "before", "tool": "kanban_complete"}))["veto"].is_null());
 
+    send(&shell, json!({"event": "skill", "name": "lint", "text": REQUIRES}));
+    assert!(notice(), "a second task needs its own evidence");
+
     send(&shell, json!({"event": "skill", "name": "broken", "text": "---\nrequired_steps: [7]\n---"}));
     assert!(notice());
+    send(&shell, json!({"event": "skill", "name": "broken", "text": "Mended."}));
+    assert!(!notice());
 }
 
 #[test]
