@@ -1,6 +1,6 @@
 name: git-shadow
 version: 0.1.0
-description: Holds an answer until the repository's checks have passed on the changed tree, or marks it unverified
+description: Holds an answer until the repository's checks have passed, guards commands, and watches skills' steps
 author: The git-shadow authors
 manifest_version: 1
 provides_tools:

@@ -9,6 +9,8 @@ use crate::gate::{Gate, Policies, Target};
 use crate::git::Repo;
 use crate::git::snapshot::Snapshot;
 use crate::git::transport::Peer;
+use crate::guard::mode::Mode;
+use crate::guard::rules::Rules;
 use crate::install::Hook;
 use crate::install::hermes::Home;
 use crate::keystore::Key;
@@ -100,7 +102,12 @@ pub fn examine_hermes(expected: bool) -> Vec<Finding> {
         true => Err(reinstall(Error::new("Hermes's own verify_on_stop is on, so the agent may be nudged twice"))),
         false => Ok("Hermes's own verify_on_stop is off".to_owned()),
     };
-    vec![finding("hermes", Health::Broken, home.check().map_err(reinstall)), finding("nudges", Health::Note, nudges)]
+    let guard = Rules::load().and_then(|_| Mode::read()).map(|mode| format!("its mode is {}", mode.name()));
+    vec![
+        finding("hermes", Health::Broken, home.check().map_err(reinstall)),
+        finding("nudges", Health::Note, nudges),
+        finding("guard", Health::Broken, guard),
+    ]
 }
 
 /// Nothing, unless the user has connected.

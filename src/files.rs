@@ -4,6 +4,7 @@ use std::fs::{self, Permissions};
 use std::io::{self, ErrorKind, Write};
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
+use std::process::Command;
 
 use crate::error::{Context, Result};
 
@@ -23,24 +24,22 @@ pub fn replace(path: &Path, content: &[u8], mode: u32) -> Result<()> {
 pub fn remove(path: &Path) -> Result<()> {
     match path.symlink_metadata() {
         Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => Ok(()),
-        Ok(meta) if meta.is_dir() => fs::remove_dir_all(path).or_else(|_| {
-            make_writable(path)?;
-            fs::remove_dir_all(path)
-        }),
+        Ok(meta) if meta.is_dir() => fs::remove_dir_all(path).or_else(|_| remove_by_force(path)),
         _ => fs::remove_file(path),
     }
     .cannot("remove", path)
 }
 
-fn make_writable(folder: &Path) -> io::Result<()> {
-    fs::set_permissions(folder, Permissions::from_mode(0o700))?;
-    for entry in fs::read_dir(folder)? {
-        let entry = entry?;
-        if entry.file_type()?.is_dir() {
-            make_writable(&entry.path())?;
-        }
+/// The system's tools cope with any depth and any permissions.
+pub fn remove_by_force(path: &Path) -> io::Result<()> {
+    let script = r#"rm -rf -- "$0" 2>/dev/null || { chmod -R u+rwx -- "$0"; rm -rf -- "$0"; }"#;
+    let output = Command::new("sh").args(["-c", script]).arg(path).output()?;
+    let said = String::from_utf8_lossy(&output.stderr);
+    if output.status.success() {
+        Ok(())
+    } else {
+        Err(io::Error::other(said.trim().rsplit(": ").next().unwrap_or_default().to_owned()))
     }
-    Ok(())
 }
 
 /// The entries of a folder; none if it cannot be read.

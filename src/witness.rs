@@ -74,16 +74,19 @@ impl Witness<'_> {
         let options = Options {
             checks: request.letter.checks.clone(),
             jobs: 1,
+            force: true,
             sandbox: Some(self.sandbox.clone()),
             ..Options::default()
         };
-        let jobs = match verify::plan(repo, post.key, &[target], None, &options) {
+        let mut jobs = match verify::plan(repo, post.key, &[target], None, &options) {
             Ok(jobs) => jobs,
             Err(error) => {
                 answer.text = error.cause;
                 return Ok(());
             }
         };
+        jobs.iter_mut().for_each(|job| job.trust_only(&post.policy.signers));
+        answer.checks.clone_from(&request.letter.checks);
         self.sandbox.probe()?;
         let cache = Cache::create(repo)?;
         let runs = verify::run(repo, &cache, post.key, None, &jobs, &options, &|_, _| {})?;
@@ -112,7 +115,7 @@ impl Witness<'_> {
         [heading]
             .into_iter()
             .chain(lines)
-            .chain(self.sandbox.caveat(&job.check.definition).map(str::to_owned))
+            .chain(self.sandbox.caveat(&job.check.definition, &ran.tail).map(str::to_owned))
             .collect()
     }
 }

@@ -14,7 +14,7 @@ use crate::error::{Context, Error, Result};
 use crate::gate::{Gate, Report, Target};
 use crate::git::Repo;
 use crate::git::snapshot::Snapshot;
-use crate::mail::cargo::{self, Uncommitted};
+use crate::mail::cargo::{self, News};
 use crate::mail::{Post, USUAL_LIFE};
 use crate::receipt::message::{Kind, LONGEST_TEXT, Message};
 use crate::shadownet;
@@ -125,19 +125,26 @@ impl Common {
 }
 
 /// Says what would be published, before it is.
-fn clear(post: &Post<'_>, found: &Uncommitted, yes: bool) -> Result<()> {
+fn clear(post: &Post<'_>, found: &News, yes: bool) -> Result<()> {
     if !found.secrets.is_empty() && !yes {
         let error =
             Error::new(format!("nothing was sent, because this seems to hold a secret: {}", some_of(&found.secrets)));
         return Err(error.hint("ignore or remove it; if it may be published, pass --yes"));
-    } else if found.files.is_empty() {
+    } else if found.uncommitted.is_empty() && found.commits == 0 {
         return Ok(());
     }
     let mut page = Page::new(Stream::Err);
-    page.line(&format!("this publishes {} to {}:", count(found.files.len(), "uncommitted file"), post.remote));
-    found.files.iter().take(30).for_each(|file| page.line(&format!("  {file}")));
-    if found.files.len() > 30 {
-        page.line(&format!("  and {} more", found.files.len() - 30));
+    let parts = [(found.commits, "unpushed commit"), (found.uncommitted.len(), "uncommitted file")];
+    let parts: Vec<_> = parts.into_iter().filter(|(n, _)| *n > 0).map(|(n, noun)| count(n, noun)).collect();
+    page.line(&format!(
+        "this publishes {} to {}{}",
+        parts.join(" and "),
+        post.remote,
+        if found.uncommitted.is_empty() { "" } else { ":" }
+    ));
+    found.uncommitted.iter().take(30).for_each(|file| page.line(&format!("  {file}")));
+    if found.uncommitted.len() > 30 {
+        page.line(&format!("  and {} more", found.uncommitted.len() - 30));
     }
     page.print();
     // An agent's terminal may be a real one, with its output going elsewhere.
@@ -154,6 +161,10 @@ impl AskArgs {
         let (key, (temp, _claim)) = (load_key(Some(&repo))?, Cache::create(&repo)?.claim_temp()?);
         let post = Post::open(&repo, &key)?;
         let mut letter = post.letter(Kind::Request, &self.common.name, self.common.life())?;
+        if post.name == self.common.name {
+            return Err(Error::new(format!("you are {} yourself, and one signer counts once", post.name))
+                .hint("run `git shadow verify`, or ask another signer"));
+        }
         let (target, snapshot) = match &self.revision {
             Some(revision) => (Target::of_commit(&repo, repo.resolve(revision)?)?, None),
             None => {
@@ -162,18 +173,17 @@ impl AskArgs {
         };
         post.gate.policies.required(&repo, &target)?.has_checks(&self.checks)?;
         letter.checks.clone_from(&self.checks);
-        let uncommitted =
-            snapshot.as_ref().map(|snapshot| cargo::uncommitted(&repo, snapshot)).transpose()?.unwrap_or_default();
-        clear(&post, &uncommitted, self.yes)?;
+        let news = cargo::news(&post, &target, snapshot.as_ref(), false)?;
+        clear(&post, &news, self.yes)?;
         let request = post.sign(target.tree, &letter)?;
         self.common.send(&post, &request, snapshot.as_ref())?;
         if !self.wait {
             if !self.common.json {
                 let mut page = Page::new(Stream::Out);
-                page.hint("`git shadow inbox` fetches the answer and its receipts; so does your next push");
+                page.hint("`git shadow inbox` fetches the answer; your next push fetches the receipts by itself");
                 page.print();
             }
-            return self.common.finish(&request, uncommitted.files);
+            return self.common.finish(&request, news.uncommitted);
         }
 
         let answer = self.await_answer(&repo, &key, &request)?;
@@ -182,7 +192,7 @@ impl AskArgs {
         if self.common.json {
             output::json(&Sent {
                 message: Shown::of(&request, None),
-                uncommitted: uncommitted.files,
+                uncommitted: news.uncommitted,
                 answer: Some(Shown::of(&answer, None)),
                 status: Some(status),
             });
@@ -236,13 +246,13 @@ impl HandoffArgs {
         (letter.head, letter.r#loop) = (Some(head.to_string()), Some(loop_files.to_string()));
         // The whole of it is among the loop's files.
         letter.text = text[..text.floor_char_boundary(LONGEST_TEXT / 2)].to_owned();
-        let mut uncommitted = cargo::uncommitted(&repo, &snapshot)?;
-        uncommitted.secrets.extend(secrets);
-        clear(&post, &uncommitted, self.yes)?;
+        let mut news = cargo::news(&post, &Target::of_snapshot(&snapshot), Some(&snapshot), true)?;
+        news.secrets.extend(secrets);
+        clear(&post, &news, self.yes)?;
         let handoff = post.sign(snapshot.tree, &letter)?;
         post.exchange_receipts(true)?;
         self.common.send(&post, &handoff, Some(&snapshot))?;
-        self.common.finish(&handoff, uncommitted.files)
+        self.common.finish(&handoff, news.uncommitted)
     }
 }
 
@@ -266,7 +276,7 @@ impl SendArgs {
             Some(kept)
                 if kept.message.letter.kind == Kind::Request
                     && kept.message.letter.from == letter.to
-                    && post.answer_to(&kept.message)?.is_none() =>
+                    && post.is_waiting(&kept.message)? =>
             {
                 letter.kind = Kind::Decline;
                 let answer = post.record_answer(&kept.message, letter)?;

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::Answer;
 use super::output::{self, Page, Stream, Tone};
 use crate::error::{Context, Error, Result};
-use crate::guard::log::{self, Outcome};
+use crate::guard::log;
 use crate::guard::machine::Machine;
 use crate::guard::mode::Mode;
 use crate::guard::rules::Rules;
@@ -133,7 +133,7 @@ impl Args {
             Step::Test => return test(),
             Step::Mode { mode, model } => set_mode(mode.as_deref(), *model)?,
             Step::Report { since, json: true, .. } => output::json(&log::report(*since)?),
-            Step::Report { since, all, .. } => report(&log::report(*since)?, *all),
+            Step::Report { since, all, .. } => super::guard_report::print(&log::report(*since)?, *all),
             Step::List { json } => list(*json)?,
             Step::Approve { command } => approve(command)?,
             Step::Revoke { ids, all } => revoke(ids, *all)?,
@@ -281,51 +281,6 @@ fn set_mode(name: Option<&str>, model: bool) -> Result<()> {
         Mode::Enforce => "the guard enforces its verdicts",
     });
     Ok(())
-}
-
-fn report(report: &log::Report, all: bool) {
-    let mut page = Page::new(Stream::Out);
-    page.line(&format!("the guard's mode is {}, and it has seen {}", report.mode.name(), count(report.calls, "call")));
-    let sections = [
-        (Outcome::Block, true, Tone::Bad, "blocked"),
-        (Outcome::Block, false, Tone::Bad, "enforce would have blocked"),
-        (Outcome::AskUser, true, Tone::Warning, "asked you about"),
-        (Outcome::AskUser, false, Tone::Warning, "enforce would have asked you about"),
-        (Outcome::AskModel, false, Tone::Warning, "enforce would have asked the model about"),
-        (Outcome::Run, true, Tone::Good, "let through"),
-        (Outcome::Run, false, Tone::Good, "enforce would have let through"),
-    ];
-    for (outcome, is_enforced, tone, heading) in sections {
-        let groups: Vec<_> = report
-            .groups
-            .iter()
-            .filter(|group| (group.latest.outcome, group.latest.is_enforced) == (outcome, is_enforced))
-            .collect();
-        if groups.is_empty() {
-            continue;
-        }
-        page.marked("", tone, heading, &format!(" {}", count(groups.iter().map(|group| group.count).sum(), "call")));
-        let most = match outcome {
-            Outcome::Run if !all => 0,
-            Outcome::AskModel if !all => 10,
-            _ => usize::MAX,
-        };
-        for group in groups.iter().take(most) {
-            page.line(&format!("  {:>3}  {}", group.count, group.latest.command));
-            if outcome <= Outcome::AskUser {
-                page.line(&format!("       {} [{}]", group.latest.reason, group.latest.rule));
-            }
-        }
-        if groups.len() > most {
-            page.hint("--all lists every call");
-        }
-    }
-    match report.mode {
-        _ if report.calls == 0 => page.hint("it sees an agent's calls after `git shadow install --hermes`"),
-        Mode::Enforce => {}
-        _ => page.hint("switch with `git shadow guard mode enforce`"),
-    }
-    page.print();
 }
 
 fn list(json: bool) -> Result<()> {

@@ -71,11 +71,18 @@ pub fn defect(defect: Defect) -> String {
 }
 
 pub fn refused(name: &str, why: Defect) -> Error {
-    Error::new(format!("skipped {name}: {}", defect(why)))
+    let warning = Error::new(format!("skipped {name}: {}", defect(why)));
+    if why == Defect::OtherRepository {
+        warning.hint("a shallow clone may take it so by mistake: run `git fetch --unshallow`")
+    } else {
+        warning
+    }
 }
 
 pub fn gist(message: &Message) -> String {
-    let tree = message.subject.short();
+    let checks = &message.letter.checks;
+    let tree = message.subject.short()
+        + &if checks.is_empty() { String::new() } else { format!(" ({} only)", text::some_of(checks)) };
     match (message.letter.kind, message.letter.passed) {
         (Kind::Request, _) => format!("asks you to verify tree {tree}"),
         (Kind::Reply, Some(true)) => format!("says that tree {tree} passed"),

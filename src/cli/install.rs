@@ -9,7 +9,7 @@ use crate::install::hermes::Home;
 use crate::install::{self, Hook, Step};
 use crate::text::some_of;
 
-/// Install the pre-push gate, a server's pre-receive gate, or the Hermes close gate
+/// Install the pre-push gate, a server's pre-receive gate, or the plugin for Hermes Agent
 ///
 /// Hooks that are there keep running, with the same input. It follows core.hooksPath, and fits into husky, lefthook and
 /// pre-commit. `git shadow doctor` then proves that a push reaches the gate.
@@ -33,7 +33,7 @@ struct Common {
     /// The pre-receive gate of a bare repository
     #[arg(long)]
     server: bool,
-    /// The close gate of Hermes Agent, in HERMES_HOME or its active profile
+    /// The close gate, the guard and the rest of the plugin, in HERMES_HOME or its active profile
     #[arg(long, conflicts_with = "server")]
     hermes: bool,
     /// Use this Hermes profile; may be repeated
@@ -96,7 +96,7 @@ impl Common {
         let mut page = Page::new(Stream::Out);
         for home in &homes {
             let (steps, switches_nudges) = if installing { home.plan()? } else { home.plan_removal()? };
-            carry_out(&mut page, None, "the Hermes close gate", installing, &steps, self.dry_run)?;
+            carry_out(&mut page, None, "the Hermes plugin", installing, &steps, self.dry_run)?;
             if switches_nudges && installing {
                 page.line(
                     "  set     agent.verify_on_stop to false, or Hermes would nudge twice; that holds in every project",

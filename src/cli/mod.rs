@@ -7,6 +7,7 @@ mod completions;
 mod doctor;
 mod guard;
 mod guard_hook;
+mod guard_report;
 mod hook;
 mod inbox;
 mod init;

@@ -188,12 +188,9 @@ fn advise(page: &mut Page, tree: &TreeReport, check: &CheckReport) {
         }
         State::Insufficient => {
             page.hint(ask("the missing signer", "verify", tree));
-            let names: Vec<_> = check.could_sign.iter().take(5).map(|name| shell_word(name)).collect();
-            if !names.is_empty() {
-                page.hint(format!(
-                    "if they run a witness, {} does that",
-                    command(&format!("ask --wait {}", names.join("|")), tree.commit)
-                ));
+            if let Some(first) = check.could_sign.first() {
+                let ask = command(&format!("ask --wait {}", shell_word(first)), tree.commit);
+                page.hint(format!("{} could sign; {ask} asks a witness", some_of(&check.could_sign)));
             }
         }
         State::Stale if check.since.as_ref().is_some_and(|since| since.stray) => {

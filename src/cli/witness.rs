@@ -51,7 +51,16 @@ impl Args {
         let sandbox =
             Sandbox::new(&repo, Terms { network: self.network, exposed: &self.expose, passed, longest: self.timeout })?;
         let post = Post::refreshed(&repo, &key)?;
-        self.allow.iter().try_for_each(|name| post.has_signer(name))?;
+        // One who has left the team must not keep it from serving the others.
+        let unknown: Vec<_> = self.allow.iter().filter_map(|name| post.has_signer(name).err()).collect();
+        match unknown.first() {
+            Some(error) if unknown.len() == self.allow.len() => return Err(error.clone()),
+            _ => unknown.iter().for_each(output::warn),
+        }
+        if !repo.shallow_edge().is_empty() {
+            return Err(Error::new("a shallow clone cannot tell which requests are for this repository")
+                .hint("run `git fetch --unshallow`"));
+        }
 
         let said = RefCell::new(BTreeSet::new());
         let warn_once = |warning: &Error| {

@@ -82,6 +82,7 @@ impl Judge<'_> {
 
     fn copy(&mut self, call: &Invocation) {
         let (objects, moves) = (call.objects(), call.program == "mv");
+        self.shell.replaces_links = call.program != "cp";
         let named = call.values("-t --target-directory").next();
         let Some((target, sources)) = named.map(|target| (target, objects)).or(objects.split_last()) else { return };
         let shape = self.look(&self.resolve(&self.shell.folder, target)).shape;

@@ -14,8 +14,10 @@ pub mod machine;
 mod make;
 pub mod memory;
 pub mod mode;
+mod outputs;
 mod packages;
 mod paths;
+mod place;
 mod reviewer;
 pub mod rules;
 mod scripts;
@@ -31,7 +33,7 @@ use sha2::{Digest, Sha256};
 
 use crate::shell::grammar::{Arg, Language, Role};
 use machine::Machine;
-use paths::Place;
+use place::Place;
 use rules::Rules;
 use walk::{Shell, Stream};
 

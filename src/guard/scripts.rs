@@ -210,7 +210,8 @@ impl Judge<'_> {
         {
             if self.followed.insert(format!("check {command}")) {
                 self.apart(|judge| {
-                    judge.shell.folder = path.parent().unwrap_or(&path).to_owned();
+                    (judge.shell.folder, judge.shell.is_in_checkout) =
+                        (path.parent().unwrap_or(&path).to_owned(), true);
                     judge.within(&path, command, |judge| judge.shell_text(command, &Stream::default()))
                 });
             }

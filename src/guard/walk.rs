@@ -23,6 +23,10 @@ pub(super) struct Shell {
     pub functions: BTreeMap<String, Rc<Node>>,
     pub stops_on_errors: bool,
     pub is_conditional: bool,
+    /// The program being run replaces a link, where others would write through it.
+    pub replaces_links: bool,
+    /// It runs a check, in a checkout with a `.git` of its own.
+    pub is_in_checkout: bool,
     /// It has sourced a file of credentials.
     pub has_secrets: bool,
     /// What the program being run searches for, if it shows only that.

@@ -3,11 +3,13 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
+use super::Post;
 use crate::error::{Context, Error, Result};
+use crate::gate::Target;
 use crate::git::snapshot::Snapshot;
-use crate::git::{Repo, as_path};
+use crate::git::{Change, Objects, Repo, as_path};
 use crate::guard::holds_credentials_by_name;
-use crate::id::{BlobId, TreeId};
+use crate::id::{BlobId, CommitId, TreeId};
 use crate::receipt::message::Message;
 use crate::review::secrets;
 use crate::work_loop::{self, FOLDER};
@@ -16,11 +18,13 @@ use crate::{files, text};
 const LOOP_FILES: [&str; 4] = ["LOOP.md", "HANDOFF.md", "REVIEW.md", "FEATURES.json"];
 const LARGEST: u64 = 1 << 20;
 
-/// The uncommitted files that would be published.
+/// What a message would publish.
 #[derive(Default)]
-pub struct Uncommitted {
-    pub files: Vec<String>,
-    /// Those that seem to hold credentials which their committed version does not.
+pub struct News {
+    pub uncommitted: Vec<String>,
+    /// How many commits that the remote's branches lack.
+    pub commits: usize,
+    /// The files that seem to hold credentials which the remote does not have.
     pub secrets: Vec<String>,
 }
 
@@ -31,26 +35,49 @@ fn secrets_in(text: &str) -> Vec<&str> {
     (0..lines.len()).filter(is_secret).map(|at| lines[at]).collect()
 }
 
-pub fn uncommitted(repo: &Repo, snapshot: &Snapshot) -> Result<Uncommitted> {
-    let base = snapshot
-        .head
-        .map_or(Ok(repo.objects.empty_tree()), |head| repo.objects.commit(head).map(|commit| commit.tree))?;
-    let (objects, mut found) = (repo.objects.clone().with_store(&snapshot.store())?, Uncommitted::default());
-    for change in objects.diff(base, snapshot.tree, usize::MAX)?.into_iter().filter(|change| change.new.is_some()) {
+fn new_secrets(objects: &Objects, old: TreeId, new: TreeId) -> Result<Vec<String>> {
+    let brings_one = |change: &Change| {
         let [old, new] = [change.old, change.new].map(|side| {
             let bytes =
                 side.filter(|(kind, _)| kind.is_file()).and_then(|(_, id)| objects.blob(BlobId(id), LARGEST).ok()?);
             String::from_utf8_lossy(&bytes.unwrap_or_default()).into_owned()
         });
-        let path = as_path(&change.path);
-        if change.old.is_none() && holds_credentials_by_name(path)
+        change.old.is_none() && holds_credentials_by_name(as_path(&change.path))
             || secrets_in(&new).iter().any(|line| !old.contains(line))
-        {
-            found.secrets.push(text::path(path));
-        }
-        found.files.push(text::path(path));
+    };
+    Ok(objects
+        .diff(old, new, usize::MAX)?
+        .into_iter()
+        .filter(brings_one)
+        .map(|change| text::path(as_path(&change.path)))
+        .collect())
+}
+
+/// `snapshot` is that of the working tree, if that is the target. Only a handoff goes `with_history`.
+pub fn news(post: &Post<'_>, target: &Target, snapshot: Option<&Snapshot>, with_history: bool) -> Result<News> {
+    let repo = post.repo();
+    let objects =
+        snapshot.map_or(Ok(repo.objects.clone()), |snapshot| repo.objects.clone().with_store(&snapshot.store()))?;
+    let tree_of = |commit: Option<CommitId>| {
+        commit.map_or(Ok(objects.empty_tree()), |commit| objects.commit(commit).map(|commit| commit.tree))
+    };
+    let first_parent = |commit: CommitId| objects.commit(commit).map(|commit| commit.parents.first().copied());
+    let head = snapshot.map_or(target.commit, |snapshot| snapshot.head);
+    let pushed: Vec<_> =
+        repo.refs(&[format!("refs/remotes/{}/", post.remote)])?.into_iter().map(|found| found.id).collect();
+    let unpushed = repo.commits_beyond(head.as_slice(), &pushed)?;
+    let published = unpushed.first().map_or(Ok(head), |oldest| first_parent(*oldest))?;
+
+    let changes = objects.diff(tree_of(head)?, target.tree, usize::MAX)?;
+    let uncommitted =
+        changes.iter().filter(|change| change.new.is_some()).map(|change| text::path(as_path(&change.path))).collect();
+    let mut news = News { uncommitted, commits: 0, secrets: new_secrets(&objects, tree_of(published)?, target.tree)? };
+    for commit in unpushed.into_iter().filter(|_| with_history) {
+        let found = new_secrets(&objects, tree_of(first_parent(commit)?)?, tree_of(Some(commit))?)?;
+        news.secrets.extend(found.into_iter().map(|file| format!("{file} in commit {}", commit.short())));
+        news.commits += 1;
     }
-    Ok(found)
+    Ok(news)
 }
 
 /// The tree of the loop's files, the text of its handoff, and the files that seem to hold credentials.

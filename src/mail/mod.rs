@@ -135,8 +135,8 @@ impl<'a> Post<'a> {
 
     pub fn letter(&self, kind: Kind, to: &str, life: Duration) -> Result<Letter> {
         self.has_signer(to)?;
-        if life > message::LONGEST_LIFE {
-            return Err(Error::new("a message may last 30 days at most"));
+        if !(Duration::SECOND..=message::LONGEST_LIFE).contains(&life) {
+            return Err(Error::new("a message may last from a second to 30 days"));
         }
         let now = ledger::now();
         Ok(Letter {
@@ -221,8 +221,15 @@ impl<'a> Post<'a> {
         Ok(kept_under(self.repo(), &[&format!("{ANSWERED}{}", request.letter.id)])?.pop().map(|(_, kept)| kept))
     }
 
-    /// From here on the request is never run again, whether or not the answer gets out.
+    pub fn is_waiting(&self, message: &Message) -> Result<bool> {
+        Ok(!self.peer(false).refs_below(&messages::ref_name(message))?.is_empty())
+    }
+
+    /// From here on the request is never run again, whether or not the answer gets out. The first answer stands.
     pub fn record_answer(&self, request: &Message, mut letter: Letter) -> Result<Kept> {
+        if let Some(earlier) = self.answer_to(request)? {
+            return Ok(earlier);
+        }
         // It must be remembered for as long as the request could come back.
         (letter.in_reply_to, letter.expires) =
             (Some(request.letter.id.clone()), letter.expires.max(request.letter.expires));

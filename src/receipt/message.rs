@@ -63,7 +63,7 @@ pub struct Letter {
     pub expires: OffsetDateTime,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub in_reply_to: Option<String>,
-    /// For a request: only these checks.
+    /// For a request and its answer: only these checks.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub checks: Vec<String>,
     /// For a reply: whether they all passed. Only receipts count at a gate.

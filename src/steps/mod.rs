@@ -45,7 +45,7 @@ impl Skill {
         if text.len() > LARGEST {
             return Err(Error::new("the skill is past the limit of 1 MiB"));
         }
-        let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n");
+        let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n").replace('\u{a0}', " ");
         let (front, body_start) = declared::front_matter(&text);
         let document = Document::parse(&text, body_start);
         let mut steps = evidence::steps(&document, outline::find(&document).into_iter().take(MOST_STEPS).collect());

@@ -4,6 +4,7 @@ mod causes;
 mod copy;
 mod environment;
 mod failures;
+mod fingerprint;
 mod log;
 mod python;
 mod runner;
@@ -60,6 +61,11 @@ pub struct Job {
 }
 
 impl Job {
+    /// For a tree whose own policy must have no say in who is who.
+    pub fn trust_only(&mut self, signers: &Signers) {
+        self.signers = Some(Arc::new(signers.clone()));
+    }
+
     /// Another command on a whole tree, in a checkout that is set up as for `model`.
     pub fn unsigned(repo: &Repo, model: &Check, script: &str, tree: TreeId) -> Self {
         // The digest stays, so that what is kept serves the next command too.
@@ -177,6 +183,8 @@ pub fn plan(
                 || policy.signers.clone(),
                 |authority| authority.policy.signers.joined_with(&policy.signers),
             ));
+        // A tree that could add a key to this signer's could have its passes dated into the future.
+        let settled = authority.map_or_else(|| signers.clone(), |authority| Arc::new(authority.policy.signers.clone()));
         // A range may start before a check was added.
         if n + 1 == targets.len() {
             policy.has_checks(&options.checks)?;
@@ -220,7 +228,7 @@ pub fn plan(
                 commit: target.commit,
                 known,
                 setup_inputs,
-                signers: Some(signers.clone()),
+                signers: Some(settled.clone()),
             };
             match jobs.get_mut(at) {
                 Some(skipped) => *skipped = job,

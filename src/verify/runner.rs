@@ -9,9 +9,10 @@ use sha2::{Digest, Sha256};
 use super::causes::{self, Clues};
 use super::environment::{Environment, Variables};
 use super::failures::{self, Files};
+use super::fingerprint::Fingerprint;
 use super::log::{Log, plain_lines, searchable};
 use super::python::{Guard, Installs};
-use super::sandbox::Sandbox;
+use super::sandbox::{self, Sandbox};
 use super::slot::Slot;
 use super::supervisor::{Ending, Launch};
 use super::{Job, Outcome, Phase, Ran, copy};
@@ -42,6 +43,8 @@ struct Attempt<'a> {
     slot: Slot,
     layout: Layout,
     baseline: Baseline,
+    /// In place of the baseline, where git must not be let near what the command has left.
+    fingerprint: Option<Fingerprint>,
     variables: Variables,
     log: Log,
     /// Where the output of the last command starts, and that command.
@@ -73,6 +76,7 @@ impl Runner<'_> {
             },
             variables: self.environment.for_check(&job.check.definition),
             baseline: Baseline::default(),
+            fingerprint: None,
             log: Log::default(),
             last: (0, ""),
             progress,
@@ -197,7 +201,10 @@ impl<'a> Attempt<'a> {
         let Job { check, scope, .. } = self.job;
         self.slot.fill(check, scope.subject, &self.layout, true)?;
         self.slot.checkout(&self.layout).stop_borrowing()?;
-        self.baseline = self.slot.checkout(&self.layout).baseline()?;
+        self.fingerprint = Some(Fingerprint::take(&self.slot.root, &self.layout));
+        if ["Cargo.toml", "go.mod"].iter().any(|name| self.layout.entries.contains_key(name.as_bytes())) {
+            self.launch(Phase::Setup, sandbox::FETCH, None)?;
+        }
         if let Some(code @ 1..) =
             check.definition.setup.as_ref().map(|setup| self.launch(Phase::Setup, setup, None)).transpose()?
         {
@@ -205,7 +212,8 @@ impl<'a> Attempt<'a> {
         }
         let start = Instant::now();
         match self.launch(Phase::Run, &check.definition.run, None)? {
-            // That says nothing of the tree.
+            // These say nothing of the tree. Bubblewrap reports a signal as an exit code.
+            code @ (137 | 143) => Err(Error::new(format!("the command was killed by signal {}", code - 128))),
             127 => Err(Error::new("a program that it needs is not in the sandbox")),
             code => Ok((code, start.elapsed())),
         }
@@ -240,7 +248,10 @@ impl<'a> Attempt<'a> {
                 return Err(error.hint("if it needs longer, raise the check's `timeout`"));
             }
         };
-        let changed = self.slot.checkout(&self.layout).changed(&self.baseline)?;
+        let changed = match &self.fingerprint {
+            Some(fingerprint) => fingerprint.changed(&self.slot.root),
+            None => self.slot.checkout(&self.layout).changed(&self.baseline)?,
+        };
         if changed.is_empty() {
             return Ok(code);
         }

@@ -30,6 +30,12 @@ const TOOLCHAINS: [(&str, &str); 6] = [
     ("", ".nvm/versions"),
 ];
 const HOME: &str = "/sandbox/home";
+/// An open folder that the witness's launcher left it would be a way out.
+const CLOSE_INHERITED: &str =
+    r#"for fd in /proc/$$/fd/*; do fd=${fd##*/}; [ "$fd" -le 2 ] || eval "exec $fd>&-"; done"#;
+/// These tools fetch as they build, so a policy seldom has a `setup` for them, and its `run` has no network here.
+pub(super) const FETCH: &str =
+    "if [ -e Cargo.toml ]; then cargo fetch || true; fi; if [ -e go.mod ]; then go mod download || true; fi";
 const TREE: &str = "/sandbox/tree";
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, clap::ValueEnum)]
@@ -139,6 +145,14 @@ impl Sandbox {
                 .chain([dirs::config()?.join("signing.key")]),
         );
         private_in(Path::new("/etc"), &mut private);
+        if let Some(path) = terms
+            .exposed
+            .iter()
+            .find(|path| private.iter().any(|secret| secret.canonicalize().ok() == path.canonicalize().ok()))
+        {
+            return Err(Error::new(format!("{} stays hidden from requested code", path.display()))
+                .hint("expose only the folders in it that checks need"));
+        }
         let mut mounts: Vec<OsString> =
             shown.iter().flat_map(|path| ["--ro-bind".into(), path.into(), path.into()]).collect();
         // One place may show under several names, as /lib and /usr/lib do.
@@ -237,7 +251,7 @@ impl Sandbox {
             0o600,
         )?;
         let outer = format!(
-            "exec bwrap --args 3 -- bash -eo pipefail -c -- {} 3<{}",
+            "{CLOSE_INHERITED}; exec bwrap --args 3 -- bash -eo pipefail -c -- {} 3<{}",
             shell_word(script),
             shell_word(&file.to_string_lossy())
         );
@@ -248,11 +262,15 @@ impl Sandbox {
     }
 
     /// How a run here differs from the requester's own, where that may be why it did not pass.
-    pub fn caveat(&self, definition: &Definition) -> Option<&'static str> {
+    pub fn caveat(&self, definition: &Definition, output: &[String]) -> Option<&'static str> {
         if !definition.copy.is_empty() || !definition.pass_env.is_empty() {
             Some("(a witness has nothing for `copy`, and passes only the variables that its operator names)")
         } else {
-            (self.network != Network::Always)
+            let output = output.concat().to_lowercase();
+            let is_offline = ["resolve", "network", "connect", "dns", "enotfound", "eai_again", "offline"]
+                .iter()
+                .any(|word| output.contains(word));
+            (is_offline && self.network != Network::Always)
                 .then_some("(here `run` has no network and no cache, so `setup` must fetch what it needs)")
         }
     }

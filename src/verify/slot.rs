@@ -63,7 +63,7 @@ impl Slot {
     fn empty(&self) -> Result<()> {
         files::entries(&self.folder)
             .filter(|entry| entry.file_name() != "lock")
-            .try_for_each(|entry| files::remove(&entry.path()))
+            .try_for_each(|entry| files::remove_by_force(&entry.path()).cannot("remove", &entry.path()))
     }
 
     pub fn discard(&self) {

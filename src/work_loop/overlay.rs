@@ -1,6 +1,8 @@
 //! The base's code with today's tests laid over it. A test that shows a fix must fail there.
 
-use crate::error::Result;
+use std::path::Path;
+
+use crate::error::{Error, Result};
 use crate::git::{Change, Repo, as_path};
 use crate::id::TreeId;
 use crate::policy::{FILE, Patterns};
@@ -15,6 +17,12 @@ pub fn of(repo: &Repo, base: TreeId, today: TreeId, also: &Patterns, named: &[St
         // A command would fail for want of its own script, whatever the code.
         let is_new_script = change.old.is_none()
             && named.iter().any(|word| word.trim_start_matches("./").split("::").next() == Some(&path));
+        // Part of a fix, laid over the base, could break what the tests alone would not.
+        let is_old_code = change.old.is_some() && paths::language(&path).is_some() && !paths::is_test(&path);
+        if is_old_code && also.matches(as_path(&change.path)) && !is_run(&path, named) {
+            let error = Error::new(format!("--test names {path}, which may be part of the fix"));
+            return Err(error.hint("if it is a test, name it or its folder in the command too"));
+        }
         if paths::is_test(&path) || also.matches(as_path(&change.path)) || is_new_script {
             edits.push((change.path, change.new));
         } else if let Some(((kind, _), text)) = change.old.zip(with_todays_tests(repo, &change)?) {
@@ -22,6 +30,11 @@ pub fn of(repo: &Repo, base: TreeId, today: TreeId, also: &Patterns, named: &[St
         }
     }
     repo.objects.edit(base, &edits.into_iter().collect())
+}
+
+fn is_run(path: &str, words: &[String]) -> bool {
+    let mut named = words.iter().filter_map(|word| word.trim_start_matches("./").split("::").next());
+    named.any(|word| !word.is_empty() && Path::new(path).starts_with(word))
 }
 
 /// Rust keeps tests inside source files, so those are joined: the base's code, then today's test items.
@@ -50,10 +63,8 @@ pub fn has_code_of_base(repo: &Repo, base: TreeId, today: TreeId) -> Result<bool
     for change in repo.objects.diff(base, today, usize::MAX)? {
         let path = String::from_utf8_lossy(&change.path);
         let has_same_code = || {
-            Ok::<_, crate::error::Error>(
-                sides(repo, &change)?.map(|(code, _)| code.split_whitespace().collect::<String>()),
-            )
-            .map(|[old, new]| old == new)
+            Ok::<_, Error>(sides(repo, &change)?.map(|(code, _)| code.split_whitespace().collect::<String>()))
+                .map(|[old, new]| old == new)
         };
         if !(paths::is_test(&path)
             || paths::is_prose(&path)

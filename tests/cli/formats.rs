@@ -1,5 +1,16 @@
 //! What users have stored must open in every later version. Never rewrite a fixture: add one for each new format.
 
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
+use git_shadow::id::Id;
+use git_shadow::keys::PublicKey;
+use git_shadow::private::Note;
+use git_shadow::receipt::Signed;
+use git_shadow::receipt::message::Message;
+use git_shadow::receipt::statement::Grant;
+use git_shadow::steps::session::{Session, Stored};
+use serde_json::Value;
+
 use crate::world::{PROJECT, Shell};
 
 #[test]
@@ -31,4 +42,30 @@ fn a_loop_in_format_1_stays_proven() {
     assert_eq!(repo.run("git shadow loop check --json").json()["proven"], true);
     repo.write("state", "good enough\n");
     assert_eq!(repo.run("git shadow loop check --json").json()["proven"], false);
+}
+
+/// They expire, so the lines are opened as the program opens them, without its clock.
+#[test]
+fn private_notes_and_messages_in_format_1_open() {
+    fn note<N: Note>(line: &str) -> N {
+        let payload =
+            STANDARD.decode(serde_json::from_str::<Value>(line).unwrap()["payload"].as_str().unwrap()).unwrap();
+        let subject = &serde_json::from_slice::<Value>(&payload).unwrap()["subject"][0];
+        let key: PublicKey = subject["annotations"]["signer"].as_str().unwrap().parse().unwrap();
+        let id = Id::from_hex(subject["digest"]["sha256"].as_str().unwrap()).unwrap();
+        Signed::open(line.as_bytes(), key.id(), id).unwrap().predicate(N::PREDICATE).unwrap()
+    }
+    let text = std::fs::read_to_string(format!("{PROJECT}/tests/fixtures/format-1/private-notes.jsonl")).unwrap();
+    let lines: Vec<_> = text.lines().collect();
+    assert_eq!(note::<Grant>(lines[0]).command, "make");
+    let (session, stored) = (note::<Session>(lines[1]), note::<Stored>(lines[2]));
+    let checklist = session.skills[0].progress.checklist(&stored.skill, true, &Default::default());
+    assert_eq!((checklist.done, checklist.checked, checklist.total), (1, 4, 5));
+
+    let message =
+        Message::open(&std::fs::read(format!("{PROJECT}/tests/fixtures/format-1/message.json")).unwrap()).unwrap();
+    assert_eq!(
+        (message.letter.kind.name(), &*message.letter.to, &message.letter.checks[..]),
+        ("request", "bob", &["test".to_owned()][..])
+    );
 }

@@ -131,7 +131,7 @@ fn the_shell_is_read_as_bash_reads_it() {
 #[test]
 fn git_is_asked_what_would_be_lost() {
     let shell = project();
-    shell.ok("git config alias.wipe 'reset --hard'; echo KEY=1 >.env; ln -s ~/.ssh keys; ln -s /srv far; git config core.hooksPath ci");
+    shell.ok("git config alias.wipe 'reset --hard'; echo KEY=1 >.env; ln -s ~/.ssh keys; ln -s /srv far; ln -s /bin/sh tool; git config core.hooksPath ci");
     expect(
         &shell,
         "
@@ -166,6 +166,8 @@ fn git_is_asked_what_would_be_lost() {
         allow  grep -r main .
         block  cat keys/id_work
         block  rm -rf far/
+        review ln -sf a tool
+        block  cp a tool
         gate.hook echo >ci/pre-push
     ",
     );
@@ -229,6 +231,11 @@ fn scripts_are_followed_whole_and_to_any_depth() {
         unread source .env
     ",
     );
+    shell.write(
+        ".shadow.toml",
+        "version = 1\n[checks.a]\nrun = 'git config core.hooksPath x; git clean -fd; tool >a.sh; sh a.sh'",
+    );
+    expect(&shell, "not-read-only git shadow verify");
     shell.run("git shadow guard check -- 'sh bin/long.sh'").exits(1).says("bin/lib.sh").says("runs bin/long.sh");
 }
 

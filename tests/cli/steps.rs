@@ -249,7 +249,7 @@ fn wording_decides_what_is_asked_of_the_agent() {
 
 #[test]
 fn bad_input_names_its_cause() {
-    let shell = skill(&format!("\u{feff}{}", REQUIRES.replace('\n', "\r\n")));
+    let shell = skill(&format!("\u{feff}{}", REQUIRES.replace('\n', "\r\n").replace(' ', "\u{a0}")));
     assert_eq!(states(&shell, &[], "--finished"), "pending missing missing missing");
     shell.run("echo '{}' | git shadow steps $W --trace -").exits(2).says("line 1, is no tool call");
     for (from, to, cause) in [

@@ -90,7 +90,7 @@ fn requested_code_finds_nothing_of_the_witnesss_own() {
     let search = r#"
         test -z "${SSH_AUTH_SOCK:-}${DEPLOY_TOKEN:-}${PIP_INDEX_URL:-}"; test "$LENT" = yes; test -z "$(ls -A ~)"
         test ! -e $W/homes/bob/.config; test ! -e $W/bob; test ! -e $W/agent; cat $W/tools/readme; ! touch $W/tools/new /usr/new || exit 1
-        test ! -s $W/tools/bob.key; test ! -s /etc/shadow; ! grep -rqs 'PRIVATE KE[Y]' $W /sandbox/home || exit 1
+        test ! -e /proc/self/fd/9; test ! -s $W/tools/bob.key; test ! -s /etc/shadow; ! grep -rqs 'PRIVATE KE[Y]' $W /sandbox/home || exit 1
         ! grep -qs 'hunter[2]' /proc/*/environ /proc/*/cmdline || exit 1
         test "$(readlink /proc/self/ns/net)" != "$(cat setup-network)"; test "$(cat setup-network)" = "$(cat host-network)""#;
     let setup = "readlink /proc/self/ns/net >setup-network";
@@ -105,7 +105,9 @@ fn requested_code_finds_nothing_of_the_witnesss_own() {
     let secrets =
         "SSH_AUTH_SOCK=$W/agent DEPLOY_TOKEN=hunter2 PIP_INDEX_URL=https://me:hunter2@example.invalid LENT=yes";
     team.bob
-        .run(&format!("{secrets} {WITNESS} --expose $W/tools --pass-env LENT; cat ~/.cache/git-shadow/*/logs/*"))
+        .run(&format!(
+            "{secrets} {WITNESS} --expose $W/tools --pass-env LENT 9<$HOME; cat ~/.cache/git-shadow/*/logs/*"
+        ))
         .exits(0)
         .says("search passed");
     team.dev.ok("test ! -e $W/escaped");
@@ -223,7 +225,9 @@ fn a_signer_who_is_not_allowed_is_declined_and_so_is_a_request_by_hand() {
     team.dev.ok("git shadow ask bob");
     team.bob.run("git shadow witness --once --allow bob").exits(0).says("does not take requests from dev");
     let id = team.dev.run("git shadow ask bob --json").json()["id"].clone();
-    team.bob.ok(&format!("git shadow inbox; git shadow send dev 'Not today.' --reply-to {id}"));
+    let decline = format!("git shadow send dev 'Not today.' --reply-to {id}");
+    team.bob.run(&format!("git shadow inbox; git -c remote.origin.pushurl=/nowhere {}", &decline[4..])).exits(2);
+    team.bob.ok(&decline);
     team.bob.run(WITNESS).says("no request is waiting");
     let answers = team.dev.run("git shadow inbox --json").json()["messages"].clone();
     assert_eq!([&answers[0]["kind"], &answers[1]["kind"], &answers[1]["text"]], ["decline", "decline", "Not today."]);
@@ -266,6 +270,10 @@ fn ask_says_what_it_publishes_keeps_it_out_of_the_clone_and_stops_at_a_secret() 
     team.bob.run(WITNESS).says("test passed");
     dev.does("save; verify");
     dev.pushes("main");
+    dev.does("git shadow loop init; echo 'Next: tax.' >>.hermes-loop/HANDOFF.md; echo KEY=1 >.env; save");
+    dev.run("git shadow ask bob HEAD").exits(2).says("secret: .env");
+    dev.run("git rm -q .env; git commit -qm gone; git shadow handoff bob").exits(2).says(".env in commit");
+    dev.run("git shadow ask dev").exits(2).says("yourself");
     dev.run("git shadow ask nobody").exits(2).says("the signers are bob, dev");
     dev.run("git shadow ask bob --wait --timeout 1ms").exits(2).says("bob has not answered yet");
     dev.user("eve").run("git shadow ask bob").exits(2).says("your key is not listed");
@@ -304,4 +312,56 @@ fn messages_travel_in_sha256_and_reftable_repositories() {
     dev.ok("git add .; git commit -qm start; git clone -q --bare . $W/server; git -C $W/server shadow install --server; git remote add origin $W/server; git fetch -q; touch draft; git shadow ask bob");
     bob.run(&format!("git clone -q $W/server .; {WITNESS}")).says("test passed");
     dev.ok("git shadow inbox; git shadow status");
+}
+
+#[test]
+fn no_request_can_stall_the_witness_or_spoil_the_next() {
+    let team = team(". ./do");
+    let deep = "python3 -c \"import os\nfor _ in range(3000): os.mkdir('d'); os.chdir('d')\"; chmod 0 d";
+    for (script, said) in [
+        ("mkfifo .gitattributes; touch state", "test passed"),
+        (deep, "test passed"),
+        ("rm state; mkfifo state", "changed tracked files: state"),
+        ("echo dood >state", "changed tracked files: state"),
+        ("kill -9 $$", "killed by signal 9"),
+        ("no-such-tool", "not in the sandbox"),
+    ] {
+        team.dev.write("do", script);
+        team.dev.ok("git shadow ask bob");
+        team.bob.run(WITNESS).exits(0).says(said);
+    }
+    assert_eq!(team.bob.receipts().len(), 2);
+}
+
+#[test]
+fn a_witness_takes_neither_its_own_earlier_pass_nor_the_requesters_word_on_who_it_is() {
+    let team = Team::with_policy(&(check("test -e .env") + "copy = ['.env']\ninputs = ['state']\n"));
+    team.bob.ok("echo .env >>.git/info/exclude; touch .env; git shadow verify");
+    team.dev.ok("git shadow ask bob");
+    team.bob.run(WITNESS).says("test failed");
+
+    // A key that the tree calls bob's has failed the check ten days from now.
+    let eve = team.dev.user("eve");
+    let scope = team.dev.run("git shadow status --json").json()["trees"][0]["checks"][0]["subject"]
+        .as_str()
+        .unwrap()
+        .to_owned();
+    let line = eve.signing(1, time::Duration::days(10))(&scope);
+    let (bob, key) = (team.bob.ok("git shadow key"), eve.ok("git shadow key"));
+    team.dev.write(".shadow.toml", &team.dev.read(".shadow.toml").replace(&bob, &format!("{bob}\", \"{key}")));
+    team.dev.ok(&format!(
+        "git notes --ref {} add -m '{line}' {scope}; git shadow sync; git shadow ask bob",
+        eve.notes_ref()
+    ));
+    team.bob.ok(&format!("{WITNESS}; cp $W/repo/.shadow.toml .; git shadow verify --force; git checkout -q .shadow.toml; git shadow status"));
+}
+
+#[test]
+fn a_cargo_project_with_no_setup_gets_its_dependencies() {
+    let team = team("test -e ~/fetched");
+    team.bob.write("../tools/cargo", "#!/bin/sh\n[ \"$*\" = fetch ] && [ \"$(readlink /proc/self/ns/net)\" = \"$(cat host-network)\" ] && touch ~/fetched");
+    team.dev.ok("touch Cargo.toml; readlink /proc/self/ns/net >host-network; git shadow ask bob");
+    team.bob
+        .run(&format!("chmod +x $W/tools/cargo; PATH=$W/tools:$PATH {WITNESS} --expose $W/tools"))
+        .says("test passed");
 }

@@ -361,3 +361,14 @@ fn features_wrapped_in_an_object_still_need_evidence() {
     repo.write(".hermes-loop/FEATURES.json", r#"{"features": [{"id": "tax", "passes": true}]}"#);
     assert_eq!(gaps(&repo), "feature");
 }
+
+#[test]
+fn part_of_a_fix_cannot_pass_for_a_test() {
+    let repo = Shell::with_check("true");
+    repo.ok("echo 'RATE = 1' >rates.py; echo 'from rates import RATE' >cart.py; mkdir qa; touch qa/cart.py; git add .; git commit -qm cart; git shadow loop init");
+    repo.ok("sed -i.old s/RATE/TAX/ rates.py cart.py; rm *.old; echo 'import cart' | tee test_cart.py >qa/cart.py");
+    repo.run(&format!("git shadow loop prove --test rates.py -- {TEST}")).exits(2).says("may be part of the fix");
+    repo.run("git shadow loop prove --test 'qa/**' -- 'PYTHONPATH=. python3 -BP qa/cart.py'")
+        .exits(1)
+        .omits("part of the fix");
+}
