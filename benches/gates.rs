@@ -307,13 +307,16 @@ steps = importlib.import_module("adapter.steps").Steps(None)
 for name in "abc":
     text = "".join(f"### Step {n}: Work\n```sh\n{name}tool do-{chr(96 + n)} --flag\n```\n" for n in range(1, 11))
     steps.prompted("session", "", f"[IMPORTANT: The user has invoked the \"{name}\" skill]\n{text}", True)
-times = []
+times, works = [], []
 for n in range(2100):
     start = time.perf_counter()
     steps.called("session", "", "terminal", {"command": f"cd src && atool do-a {n} | tail"}, {"status": "ok", "result": "{}"}, False)
     times.append(time.perf_counter() - start)
-for case, part in [("the first 100", times[:100]), ("after 2,000", times[2000:])]:
-    print(f"| Watching a tool call with three skills, {case} | {statistics.median(part) * 1000:.1f} ms | | | | 10 ms |")
+    steps._queue.submit(int).result()
+    works.append(time.perf_counter() - start)
+for case, part in [("the first 100", slice(100)), ("after 2,000", slice(2000, None))]:
+    wait, work = (f"{statistics.median(all[part]) * 1000:.1f} ms" for all in (times, works))
+    print(f"| Watching a tool call with three skills, {case} | {wait} | with the work that goes on beside the agent | {work} | | 10 ms |")
 "####;
     std::fs::write(place.top.join("watch.py"), python).unwrap();
     print!("{}", place.sh(&format!("python3 -B ../watch.py '{}'", env!("CARGO_MANIFEST_DIR"))));

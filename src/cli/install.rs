@@ -97,6 +97,9 @@ impl Common {
         for home in &homes {
             let (steps, switches_nudges) = if installing { home.plan()? } else { home.plan_removal()? };
             carry_out(&mut page, None, "the Hermes plugin", installing, &steps, self.dry_run)?;
+            if installing && crate::guard::mode::Mode::read() == Ok(crate::guard::mode::Mode::Log) {
+                page.hint("its guard only logs, and protects the gates; `git shadow guard report` shows what more it would block");
+            }
             if switches_nudges && installing {
                 page.line(
                     "  set     agent.verify_on_stop to false, or Hermes would nudge twice; that holds in every project",

@@ -7,7 +7,8 @@ import time
 
 import pytest
 from conftest import PROJECT, UNVERIFIED
-from model import say, sh
+from model import call, say, sh
+from test_steps import add_skill, nudges
 
 
 @pytest.fixture
@@ -65,3 +66,11 @@ def test_the_guard_reads_a_scripts_exact_bytes_where_it_will_run(remote):
     reviews = [review for review in remote.model.reviews if "echo ran" in review]
     assert len(reviews) == 2 and token not in reviews[0] and "wrong machine" not in reviews[0]
     assert "[gate.no-verify]" in remote.model.heard and "uncommitted work: state" in remote.model.heard
+
+
+def test_a_required_check_is_judged_where_the_files_are(remote):
+    remote.sh("cp $W/bin/git-shadow $W/far/.cargo/bin/")
+    add_skill(remote, front="required_steps:\n  - check: test\n", body="Be careful.")
+    verify = sh("~/.cargo/bin/git-shadow verify")
+    done = remote.turn([call("skill_view", name="audit"), say("Done."), verify, say("Done.")])
+    assert len(nudges(remote)) == 1 and "not complete" not in done.all
