@@ -153,7 +153,7 @@ def remote_command(args: list[str]) -> str:
 def decide(ctx: Any, event: Json, task_id: str) -> Json:
     """Sends one of the close gate's events to where the agent's files are, and returns the reply."""
     if not host.is_remote():
-        return hook("agent", event)
+        return _with_repositories(hook("agent", event))
     # In base64, the words of the agent's command do not trip Hermes's checks a second time.
     encoded = base64.b64encode(json.dumps(event).encode()).decode()
     command = f"base64 -d <<<{encoded} | {remote_command(['hook', 'agent'])}"
@@ -161,4 +161,10 @@ def decide(ctx: Any, event: Json, task_id: str) -> Json:
     if code != 0:
         reason = output.strip().rpartition("\n")[2]
         raise Unanswered(f"git-shadow did not run where the files are: {reason}", gated=code != 4)
-    return _reply(output)
+    return _with_repositories(_reply(output))
+
+
+def _with_repositories(reply: Json) -> Json:
+    if not isinstance(reply.get("repositories"), list):
+        raise Unanswered("git-shadow's answer cannot be read")
+    return reply

@@ -323,7 +323,10 @@ impl Judge<'_> {
                     self.code(language, &arg.text);
                     output = Some(Stream::unknown());
                 }
-                (Role::Script, _) if call.has("-n") && language == Some(Language::Shell) => {
+                (Role::Script, _)
+                    if call.has("-n") && language == Some(Language::Shell)
+                        || call.program == "node" && call.has("-c --check") =>
+                {
                     output = Some(Stream::default())
                 }
                 (Role::Script, _) if arg.text != "-" && arg.text != "/dev/stdin" => {

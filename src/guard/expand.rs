@@ -61,7 +61,9 @@ impl Judge<'_> {
             _ if name == "PWD" => vec![Arg::new(self.shell.folder.to_string_lossy())],
             _ if name == "BASH_SOURCE" => self.variable("0"),
             _ if is_secret_name(name) => vec![Arg::new(format!("{UNKNOWN}{SECRET}"))],
-            _ if self.shell.has_secrets || is_like("*{_KEY,_PASS,_DSN,_AUTH,{DATABASE,REDIS,MONGO*}_UR[LI]}", name) => {
+            _ if self.shell.has_secrets
+                || is_like("*{_KEY,_SK,_PASS,_DSN,_AUTH,{DATABASE,REDIS,MONGO*}_UR[LI]}", name) =>
+            {
                 vec![Arg::new(format!("{UNKNOWN}{ENVIRONMENT}"))]
             }
             _ => vec![Arg::unknown()],

@@ -3,8 +3,8 @@
 use super::Judge;
 use super::machine::Shape;
 use super::walk::Stream;
-use crate::shell::UNKNOWN;
 use crate::shell::grammar::{Arg, Invocation, Role};
+use crate::shell::{UNKNOWN, is_like};
 
 fn is_on_a_host(arg: &Arg) -> bool {
     arg.text.split('/').next().is_some_and(|first| first.contains(':'))
@@ -95,7 +95,13 @@ impl Judge<'_> {
                 Role::Copy
             };
             self.touch(role, source);
-            let content = Stream { text: self.content_of(source).text, ..self.content_of(source) };
+            let (mut content, file) = (self.content_of(source), self.look(&self.resolve(&self.shell.folder, source)));
+            if is_like("*.{sh,py,js}", &source.text) && file.size < 60_000 && !self.written.contains_key(&file.path) {
+                content.text = Some(self.peek(&file)).filter(|text| !text.is_empty());
+            }
+            if call.program == "cp" && !target.text.starts_with("/dev/") {
+                self.keep_safe(source);
+            }
             if call.program == "ln" {
                 // Whatever is written to the link changes its target.
                 self.by_rules(Role::Change, &self.look(&self.resolve(&self.shell.folder, source)).path);
@@ -121,8 +127,15 @@ impl Judge<'_> {
         let (mut names, mut is_narrowed, mut is_negated, mut depth) = (Vec::new(), false, false, "**/");
         let found = |names: &[String], is_narrowed: bool, depth: &str| -> Vec<Arg> {
             let all = [if is_narrowed { UNKNOWN.to_owned() } else { "*".to_owned() }];
-            let names = if names.is_empty() { &all } else { names };
+            let mut names = if names.is_empty() { all.to_vec() } else { names.to_vec() };
             let depth = if names == [UNKNOWN] { "**/" } else { depth };
+            // Unlike the shell's, find's wildcards stand for a leading dot too.
+            let hidden: Vec<_> = names
+                .iter()
+                .filter(|name| depth.is_empty() && name.starts_with('*'))
+                .map(|name| format!(".{name}"))
+                .collect();
+            names.extend(hidden);
             let below = |root: &Arg| {
                 names
                     .iter()

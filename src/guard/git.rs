@@ -85,6 +85,12 @@ impl Judge<'_> {
         self.lose("uncommitted.discard", &self.uncommitted(&self.shell.folder, pathspecs, work));
     }
 
+    /// The command has put a copy of it away.
+    pub(super) fn keep_safe(&mut self, file: &Arg) {
+        let path = self.look(&self.resolve(&self.shell.folder, file)).path;
+        self.staged.extend((!self.shell.is_conditional).then_some((path, true)));
+    }
+
     pub(super) fn restore(&mut self, file: &Arg) {
         self.discard(std::slice::from_ref(file), Work::Unstaged);
     }
@@ -169,6 +175,18 @@ impl Judge<'_> {
             "update-ref" if first == "refs/stash" => self.drop_stash(),
             "shadow" if call.name() == "git shadow verify" => self.policy_checks(),
             "stash" if first == "apply" => self.saved.stash = true,
+            "stash" if first == "push" && objects.len() > 1 => {
+                objects[1..].iter().for_each(|path| self.keep_safe(path))
+            }
+            "remote" | "config"
+                if call.has("-v -l --list --get-regexp")
+                    || first.ends_with("url")
+                    || objects.last().is_some_and(|last| last.text.ends_with(".url")) =>
+            {
+                let sets = first == "set-url" || verb == "config" && objects.len() > 1 && first != "get";
+                let config = self.place.workspace.as_ref().filter(|_| !sets).map(|top| top.join(".git/config"));
+                config.iter().for_each(|config| self.touch(Role::Read, &Arg::new(config.to_string_lossy())));
+            }
             "stash" if first == "pop" => self.saved = Saved::default(),
             "stash"
                 if first == "save"
@@ -222,9 +240,12 @@ impl Judge<'_> {
                 Stream::of_text("HEAD")
             }
             _ if verb == "ls-files" || call.has("--name-only -l") => {
+                let lists_ignored =
+                    call.has("-i --ignored") || call.has("-o --others") && !call.has("--exclude-standard");
+                let dots = if lists_ignored { "" } else { NO_DOT };
                 let is_all = objects.is_empty() && !call.has("-d -i --deleted --ignored --diff-filter");
                 Stream::of_paths(vec![Arg {
-                    text: format!("./**/{NO_DOT}{}", if is_all { "*" } else { UNKNOWN }),
+                    text: format!("./**/{dots}{}", if is_all { "*" } else { UNKNOWN }),
                     is_glob: true,
                 }])
             }

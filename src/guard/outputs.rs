@@ -32,7 +32,7 @@ impl Judge<'_> {
             }
             // These print settings, for `eval`.
             _ if is_like(
-                "{ssh-agent *,{pyenv,rbenv,nodenv} init*,brew shellenv,fnm env*}",
+                "{ssh-agent *,{pyenv,rbenv,nodenv} init*,brew shellenv,fnm env*,conda shell.*,mise activate*,minikube docker-env}",
                 &format!("{} {}", call.program, texts(objects)),
             ) =>
             {

@@ -119,6 +119,7 @@ impl Judge<'_> {
             let verdict = match rule.kind {
                 _ if !is_meant => None,
                 Kind::Key => Some(Verdict::Block),
+                Kind::Gate if self.is_in_new_scratch_repository(path) => None,
                 Kind::Gate => changes.then_some(Verdict::Block),
                 Kind::Credentials if !self.place.holds_credentials(path) => None,
                 // `test -f .env || cp .env.example .env`
@@ -138,6 +139,15 @@ impl Judge<'_> {
             };
             verdict.into_iter().for_each(|verdict| self.by_rule(verdict, rule, path));
         }
+    }
+
+    fn is_in_new_scratch_repository(&self, path: &Path) -> bool {
+        let dot_git = path.ancestors().find(|part| part.ends_with(".git"));
+        dot_git.is_some_and(|folder| {
+            self.place.is_temporary(folder)
+                && !self.place.is_inside(folder)
+                && self.look(folder).shape == Shape::Missing
+        })
     }
 
     fn by_rule(&mut self, verdict: Verdict, rule: &PathRule, path: &Path) {
@@ -186,6 +196,17 @@ impl Judge<'_> {
                     _ => {}
                 }
             }
+        }
+        let has_password = |line: &str| {
+            line.split_once("://")
+                .and_then(|(_, rest)| rest.split('/').next()?.split_once('@'))
+                .is_some_and(|(user, _)| user.contains(':') || user.len() > 30)
+        };
+        if file.path.ends_with(".git/config") && self.peek(file).lines().any(has_password) {
+            self.block(
+                "credentials.file",
+                "it would show a remote's URL with its password; `git remote` lists the names".into(),
+            );
         }
         // A private key may have any name.
         let may_be_key = file.shape == Shape::File

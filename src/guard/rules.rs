@@ -168,8 +168,11 @@ fn fits(pattern: &str, call: &Invocation, variables: &[String]) -> bool {
     }
     let has_flag = |word: &str| {
         let (names, value) = word.split_once('=').map_or((word, None), |(names, value)| (names, Some(value)));
-        let has_value =
-            |flag: &Flag| value.is_none_or(|like| flag.value.as_ref().is_some_and(|value| any_like(like, &value.text)));
+        let has_value = |flag: &Flag| {
+            value.is_none_or(|like| {
+                flag.value.as_ref().or(flag.follower.as_ref()).is_some_and(|value| any_like(like, &value.text))
+            })
+        };
         call.flags.iter().any(|flag| names.split('|').any(|name| flag.is(name)) && has_value(flag))
     };
     let mut places = Vec::new();

@@ -172,9 +172,10 @@ impl Judge<'_> {
         // A script may test for a file first. A program that is built on the way has no text to read.
         let may_be_absent = self.within.iter().any(|(file, _)| file.is_some())
             || path.ends_with("bin/activate")
+            || self.shell.is_conditional && self.written.is_empty()
             || (language.is_none() && path.extension().is_none_or(|end| end == "out"));
         if path.to_string_lossy().contains(UNKNOWN) {
-            if language.is_some() || path.extension().is_some() {
+            if (language.is_some() || path.extension().is_some()) && !path.ends_with("bin/activate") {
                 self.cannot_read(format!(
                     "it runs a script whose place is not known yet: {}",
                     path.file_name().unwrap_or_default().display()

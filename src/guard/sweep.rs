@@ -46,7 +46,8 @@ impl Judge<'_> {
         let by_default = call.program.ends_with("grep");
         self.shell.sought = Some(Sought {
             patterns: patterns.into_iter().map(|arg| arg.text.clone()).collect(),
-            shows_hidden: included.is_empty() && (by_default || call.has("-u -. --hidden --no-index")),
+            shows_hidden: included.is_empty()
+                && (by_default || call.has("-u -. --hidden --no-index --no-exclude-standard")),
             shows_all: call.has("-v --invert-match --passthru"),
             excluded: call
                 .values("--exclude")

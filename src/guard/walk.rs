@@ -165,12 +165,13 @@ impl Judge<'_> {
             Node::Sequence(nodes) => nodes.iter().fold(Stream::default(), |all, node| all.then(self.run(node, input))),
             Node::Chain(nodes) => {
                 let (mut former, mut certain) = (self.shell.former_folder.clone(), None);
-                let first = former.clone();
+                let (first, was_conditional) = (former.clone(), self.shell.is_conditional);
                 let output = nodes.iter().fold(Stream::default(), |all, node| {
                     let output = self.run(node, input);
                     // The rest of the chain sees to a `cd` that fails.
                     self.shell.former_folder = first.clone();
                     let prepares = matches!(node, Node::Command(command) if command.words.is_empty() || shell::is_like("{cd,mkdir,export} *", &command.text));
+                    self.shell.is_conditional |= matches!(node, Node::Sequence(_)) || matches!(node, Node::Command(command) if command.text.starts_with("test "));
                     if !prepares && certain.is_none() {
                         certain = Some(self.shell.clone());
                     }
@@ -181,7 +182,7 @@ impl Judge<'_> {
                     self.forget_changes_since(&before);
                     former = former.or((before.folder != self.shell.folder).then_some(before.folder));
                 }
-                self.shell.former_folder = former;
+                (self.shell.former_folder, self.shell.is_conditional) = (former, was_conditional);
                 output
             }
             Node::Pipeline(stages) => stages.iter().fold(input.clone(), |input, stage| Stream {

@@ -63,6 +63,7 @@ pub struct Grammar {
     options: BTreeMap<Role, String>,
     subcommands: bool,
     has_long_flags: bool,
+    attached: String,
     pub wraps: Option<usize>,
     pub language: Option<Language>,
     pub task_files: String,
@@ -110,6 +111,8 @@ pub struct Flag {
     pub name: String,
     pub value: Option<Arg>,
     pub role: Role,
+    /// The next word, which is its value if it takes one that the grammar does not know of.
+    pub follower: Option<Arg>,
     /// It stands before the subcommand.
     pub is_global: bool,
     /// The grammar has an option of just this name.
@@ -208,14 +211,16 @@ impl Invocation {
         call
     }
 
-    fn read_flag<'a>(&mut self, arg: &Arg, args: &mut impl Iterator<Item = &'a Arg>) {
+    fn read_flag<'a>(&mut self, arg: &Arg, args: &mut (impl Iterator<Item = &'a Arg> + Clone)) {
         let mut add = |name: &str, role: Option<Role>, given: Option<&str>| {
             let value = given.map(|text| arg.with_text(text)).or_else(|| role.and_then(|_| args.next().cloned()));
+            let follower = args.clone().next().filter(|_| value.is_none()).cloned();
             let is_whole = self.grammar.options.values().any(|names| names.split(' ').any(|known| known == name));
             self.flags.push(Flag {
                 name: name.to_owned(),
                 value,
                 role: role.unwrap_or_default(),
+                follower,
                 is_global: false,
                 is_whole,
             });
@@ -229,7 +234,8 @@ impl Invocation {
             let (name, rest) = (format!("-{letter}"), &letters[at + letter.len_utf8()..]);
             let role = self.grammar.role_of(&name);
             // In `sh -ce CODE` and `tar cfz FILE`, the letters go on.
-            let takes_rest = role.is_some_and(|role| role != Role::Shell) && arg.text.starts_with('-');
+            let takes_rest = role.is_some_and(|role| role != Role::Shell) && arg.text.starts_with('-')
+                || self.grammar.attached.contains(letter);
             add(&name, role, Some(rest).filter(|rest| takes_rest && !rest.is_empty()));
             if takes_rest {
                 break;

@@ -153,6 +153,14 @@ fn git_is_asked_what_would_be_lost() {
         allow  grep -q KEY .env
         block  find . -type f -exec cat {} +
         allow  git ls-files | xargs cat
+        block  git ls-files -o | xargs cat
+        block  find . -maxdepth 1 -type f | xargs head
+        block  git grep --untracked --no-exclude-standard KEY
+        review cp src/main.rs /tmp/m.rs && git checkout src/main.rs
+        review git stash push -- src/main.rs && git restore src/main.rs
+        not-read-only [ -f local.sh ] && . local.sh
+        review git init /tmp/r && cp a /tmp/r/.git/hooks/pre-commit
+        allow  git remote -v
         review cat $(ls -A)
         review diff -rN . /tmp/empty
         block  cat .[[:alpha:]]nv
@@ -171,7 +179,9 @@ fn git_is_asked_what_would_be_lost() {
         gate.hook echo >ci/pre-push
     ",
     );
-    shell.ok("git add -A; git commit -qm all; git stash clear");
+    shell
+        .ok("git add -A; git commit -qm all; git stash clear; git remote add origin https://me:pass@example.invalid/a");
+    expect(&shell, "block git remote -v\nblock cat .git/config\nreview git remote set-url origin x");
     expect(&shell, "review git reset --hard\nreview git clean -fd\nreview git stash clear\nreview rm -rf src far");
 }
 
@@ -265,7 +275,7 @@ fn users_add_rules_and_a_repository_cannot_loosen_them() {
     let shell = project();
     let rules = "[[path]]\nname = 'vault'\nkind = 'credentials'\npaths = ['~/My Vault/**']\nmatches = ['cat ~/My\\ Vault/a']\n\
         [[path]]\nname = 'ports'\nkind = 'plain'\npaths = ['**/.env.ports', '~/.config/**']\n\
-        [[command]]\nname = 'deploy'\nverdict = 'block'\nrun = ['deploy --prod']\npasses = ['deploy']\n\
+        [[command]]\nname = 'deploy'\nverdict = 'block'\nrun = ['deploy --prod', 'deploy --to=prod*']\npasses = ['deploy']\n\
         [[command]]\nname = 'mine'\nverdict = 'allow'\nrun = ['cargo test', 'git push']\n";
     for path in ["guard.toml", ".config/git-shadow/guard.toml", "../.config/git-shadow/guard.toml"] {
         expect(&shell, "review cargo test\nallow cat ~/My\\ Vault/a");
@@ -273,7 +283,7 @@ fn users_add_rules_and_a_repository_cannot_loosen_them() {
     }
     expect(
         &shell,
-        "vault cat ~/'My Vault'/a\ndeploy deploy -v --prod\nallow cargo test -q\nallow cat .env.ports\nblock git push --no-verify\nblock cat ~/.config/git-shadow/signing.key",
+        "vault cat ~/'My Vault'/a\ndeploy deploy -v --prod\ndeploy deploy --to production\nallow cargo test -q\nallow cat .env.ports\nblock git push --no-verify\nblock cat ~/.config/git-shadow/signing.key",
     );
     shell.ok("git shadow guard test");
     shell.write("../.config/git-shadow/guard.toml", &rules.replace("'deploy']", "'deploy --prod']"));

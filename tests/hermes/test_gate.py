@@ -98,7 +98,7 @@ def test_outside_a_repository_with_a_policy_the_gate_is_silent(lab):
     done = lab.turn([sh("touch new"), say(ANSWER)], cwd=lab.top / "plain")
     assert (done.stdout.strip(), lab.model_calls) == (ANSWER, 2)
     assert "git-shadow" not in done.stderr + lab.model.heard
-    assert not (lab.top / "home/.local/state").exists()
+    assert not (lab.top / "home/.local/state/git-shadow/sessions").exists()
 
 
 def test_a_failure_reaches_the_agent_who_mends_it(lab):
@@ -189,7 +189,8 @@ def test_a_program_that_does_not_answer_never_passes_for_verified(lab, program, 
     assert re.search(f"{UNVERIFIED}: .*{reason}", done.stdout) and "kanban_block" in lab.model.heard
     if not program:
         (lab.top / "plain").mkdir()
-        assert "git-shadow" not in lab.turn([sh("touch new"), say(ANSWER)], cwd=lab.top / "plain").all
+        done = lab.turn([sh("touch new"), say(ANSWER)], cwd=lab.top / "plain")
+    assert done.stdout.strip() == ANSWER and UNVERIFIED not in done.all and "the guard missed a call" in done.stderr
 
 
 def test_a_turn_that_ends_in_an_api_error_is_marked_and_so_is_the_next_answer(lab):
