@@ -138,7 +138,7 @@ fn files(scratch: &Path) {
                 place.sh("ssh-keygen -q -t ed25519 -N '' -f ../key; mkdir .github; echo dev $(cat ../key.pub) >.github/allowed_signers
                     git add .; git commit -qm peer; git shadow verify HEAD; git push -q; git-attest sign --gates test <../key");
                 assert_eq!(place.sh("git-attest covered").trim(), "test");
-                compare("`status HEAD`", "`git-attest covered`", 0.125, 41, || {
+                compare("`status HEAD`, in turns with another receipt tool", "`git-attest covered`", 0.125, 41, || {
                     [ours(), place.time("git-attest covered", 0)]
                 });
             }

@@ -190,7 +190,7 @@ def test_a_program_that_does_not_answer_never_passes_for_verified(lab, program, 
     if not program:
         (lab.top / "plain").mkdir()
         done = lab.turn([sh("touch new"), say(ANSWER)], cwd=lab.top / "plain")
-    assert done.stdout.strip() == ANSWER and UNVERIFIED not in done.all and "the guard missed a call" in done.stderr
+        assert done.stdout.strip() == ANSWER and UNVERIFIED not in done.all and "the guard missed a call" in done.stderr
 
 
 def test_a_turn_that_ends_in_an_api_error_is_marked_and_so_is_the_next_answer(lab):
