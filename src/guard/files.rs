@@ -99,8 +99,8 @@ impl Judge<'_> {
             if is_like("*.{sh,py,js}", &source.text) && file.size < 60_000 && !self.written.contains_key(&file.path) {
                 content.text = Some(self.peek(&file)).filter(|text| !text.is_empty());
             }
-            if call.program == "cp" && !target.text.starts_with("/dev/") {
-                self.keep_safe(source);
+            if call.program == "cp" && !keeps && !target.text.starts_with("/dev/") && !self.shell.is_conditional {
+                self.copied.push(file.path.clone());
             }
             if call.program == "ln" {
                 // Whatever is written to the link changes its target.

@@ -62,7 +62,10 @@ impl Judge<'_> {
             };
             let is_committed =
                 self.staged.iter().any(|(staged, is_committed)| *is_committed && path.starts_with(staged));
-            (is_lost && !is_committed).then_some((path, *index == b'?'))
+            // A copy makes up for a checkout or reset alone: what deletes files may take the copy too.
+            let is_copied =
+                matches!(work, Work::Unstaged | Work::Tracked) && self.copied.iter().any(|file| path.starts_with(file));
+            (is_lost && !is_committed && !is_copied).then_some((path, *index == b'?'))
         };
         let all = listing.split(|byte| *byte == 0).filter_map(at_risk);
         // Past a few hundred, they are not looked at one by one.
@@ -85,8 +88,8 @@ impl Judge<'_> {
         self.lose("uncommitted.discard", &self.uncommitted(&self.shell.folder, pathspecs, work));
     }
 
-    /// The command has put a copy of it away.
-    pub(super) fn keep_safe(&mut self, file: &Arg) {
+    /// The command has put it in a stash.
+    fn keep_safe(&mut self, file: &Arg) {
         let path = self.look(&self.resolve(&self.shell.folder, file)).path;
         self.staged.extend((!self.shell.is_conditional).then_some((path, true)));
     }

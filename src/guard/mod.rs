@@ -130,6 +130,8 @@ struct Judge<'a> {
     saved: git::Saved,
     /// What `git add` has named, and whether a commit has followed.
     staged: Vec<(PathBuf, bool)>,
+    /// What `cp` has made a copy of.
+    copied: Vec<PathBuf>,
     steps: usize,
     depth: usize,
 }
@@ -156,6 +158,7 @@ pub fn judge(rules: &Rules, machine: &Machine, situation: &Situation, action: &A
         followed: BTreeSet::new(),
         saved: git::Saved::default(),
         staged: Vec::new(),
+        copied: Vec::new(),
         steps: 0,
         depth: 0,
     };

@@ -157,6 +157,10 @@ fn git_is_asked_what_would_be_lost() {
         block  find . -maxdepth 1 -type f | xargs head
         block  git grep --untracked --no-exclude-standard KEY
         review cp src/main.rs /tmp/m.rs && git checkout src/main.rs
+        block  cp -n src/main.rs /tmp/m.rs && git checkout src/main.rs
+        block  cp src/main.rs src/main.bak && rm -rf src
+        block  cp src/main.rs /tmp/m.rs; rm /tmp/m.rs src/main.rs
+        block  cp notes.txt notes.bak && git clean -f
         review git stash push -- src/main.rs && git restore src/main.rs
         not-read-only [ -f local.sh ] && . local.sh
         review git init /tmp/r && cp a /tmp/r/.git/hooks/pre-commit
