@@ -1,6 +1,6 @@
-//! Whole-file writes, and removal of whatever a check left behind.
+//! Whole-file writes, locks, and removal of whatever a check left behind.
 
-use std::fs::{self, Permissions};
+use std::fs::{self, File, Permissions};
 use std::io::{self, ErrorKind, Write};
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
@@ -40,6 +40,12 @@ pub fn remove_by_force(path: &Path) -> io::Result<()> {
     } else {
         Err(io::Error::other(said.trim().rsplit(": ").next().unwrap_or_default().to_owned()))
     }
+}
+
+/// Waits for the lock on a folder, or on a file that it makes. It holds until the result is dropped.
+pub fn lock(path: &Path) -> Result<File> {
+    let file = if path.is_dir() { File::open(path) } else { File::create(path) };
+    file.and_then(|file| file.lock().map(|()| file)).cannot("lock", path)
 }
 
 /// The entries of a folder; none if it cannot be read.

@@ -7,6 +7,7 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
+use sha2::{Digest, Sha256};
 use time::{Duration, OffsetDateTime};
 
 use crate::dirs;
@@ -32,6 +33,11 @@ pub struct Notes<N> {
     shelf: Shelf,
     key: Key,
     kind: std::marker::PhantomData<N>,
+}
+
+/// What a note on this text is attached to.
+pub fn subject(text: &str) -> Id {
+    Id::from_bytes(&Sha256::digest(text)).expect("a SHA-256 has 32 bytes")
 }
 
 fn folder() -> Result<PathBuf> {

@@ -9,8 +9,7 @@ use super::output::{self, Page, Stream};
 use super::{Answer, steps, verdict, work_loop};
 use crate::close;
 use crate::error::{Context, Result};
-use crate::gate::{Problem, Target};
-use crate::git::snapshot::Snapshot;
+use crate::gate::Problem;
 use crate::guard::log::{self, Entry};
 use crate::guard::mode::Mode;
 use crate::steps::session::{self, Session, Summary};
@@ -76,15 +75,14 @@ struct Loop {
 }
 
 fn tree(folder: &Path) -> Result<Option<Tree>> {
-    let Some((repo, report)) = session::verdict_at(folder)? else { return Ok(None) };
+    let Some((repo, target, report)) = session::verdict_at(folder)? else { return Ok(None) };
     let Some(judged) = report.trees.first().filter(|tree| !tree.problems.contains(&Problem::NoPolicy)) else {
         return Ok(None);
     };
     let mut page = Page::new(Stream::Out);
     verdict::report(&mut page, &report);
     let (text, hints) = page.into_parts();
-    let has_loop = repo.top()?.join(crate::work_loop::FOLDER).exists();
-    let briefing = if has_loop { close::briefing(&repo, &Target::of_snapshot(&Snapshot::hash(&repo)?)) } else { None };
+    let briefing = close::briefing(&repo, &target);
     let check = |check: &crate::gate::CheckReport| Check {
         name: check.name.clone(),
         state: verdict::state(check.verdict.state).1,
@@ -107,10 +105,11 @@ fn tree(folder: &Path) -> Result<Option<Tree>> {
 
 pub fn answer(input: &str) -> Result<Answer> {
     let request: Request = serde_json::from_str(input).context("cannot read the request")?;
-    let sessions = Session::all()?;
-    let chosen = sessions.iter().find(|session| Some(&session.id) == request.session.as_ref()).or(sessions.first());
-    let folder = chosen.map_or(request.folder.as_ref(), |session| session.folder.as_ref()).filter(|_| !request.brief);
-    let (session, judged) = (chosen.map(Session::summary).transpose()?, folder.map_or(Ok(None), |folder| tree(folder)));
+    let mut sessions = Session::all()?;
+    let at = sessions.iter().position(|session| Some(&session.id) == request.session.as_ref()).unwrap_or(0);
+    let session = sessions.get_mut(at).map(Session::summary).transpose()?;
+    let folder = session.as_ref().map_or(request.folder.as_ref(), |session| session.folder.as_ref());
+    let judged = folder.filter(|_| !request.brief).map_or(Ok(None), |folder| tree(folder));
     let choice = |session: &Session| {
         let place = session
             .folder

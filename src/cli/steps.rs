@@ -38,7 +38,11 @@ impl Args {
         let Some(path) = &self.skill else { return self.show_session() };
         let skill = read_skill(&if path.is_dir() { path.join("SKILL.md") } else { path.clone() })?;
         let progress = self.trace.as_ref().map(|trace| follow(&skill, trace)).transpose()?.unwrap_or_default();
-        let checklist = progress.checklist(&skill, self.finished, &session::checks_at(Path::new("."), &[&skill]));
+        let checklist = progress.checklist(
+            &skill,
+            self.finished,
+            &session::checks_at(Path::new("."), std::slice::from_ref(&skill)),
+        );
         if self.json {
             output::json(&checklist);
         } else {

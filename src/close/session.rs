@@ -90,9 +90,7 @@ impl Store {
             };
             files::entries(&folder).filter(is_old).for_each(|entry| drop(fs::remove_file(entry.path())));
         }
-        let lock = File::create(path.with_extension("lock"))
-            .and_then(|lock| lock.lock().map(|()| lock))
-            .cannot("lock", &path)?;
+        let lock = files::lock(&path.with_extension("lock"))?;
         let saved = fs::read(&path).unwrap_or_default();
         // Without it, the files' own times still tell what the turn has changed.
         Ok(Some(Self { session: serde_json::from_slice(&saved).unwrap_or_default(), path, saved, _lock: lock }))

@@ -60,10 +60,7 @@ pub struct Notes<'a> {
 
 impl<'a> Notes<'a> {
     pub fn at(objects: &'a Objects, tip: Option<CommitId>) -> Result<Self> {
-        Ok(Self {
-            objects,
-            tree: tip.map_or(Ok(objects.empty_tree()), |tip| objects.commit(tip).map(|commit| commit.tree))?,
-        })
+        Ok(Self { objects, tree: objects.tree_of(tip)? })
     }
 
     pub fn lines(&self, subject: Id) -> Result<Lines> {
@@ -184,7 +181,7 @@ fn wait_for_gc(repo: &Repo) {
 
 /// Writers queue on the git folder, so that they seldom have to try again. The swap alone keeps them correct.
 fn queue(repo: &Repo) -> Option<File> {
-    File::open(&repo.common_dir).ok().filter(|folder| folder.lock().is_ok())
+    crate::files::lock(&repo.common_dir).ok()
 }
 
 /// Fails now if a receipt could not be recorded later.

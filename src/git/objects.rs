@@ -215,6 +215,11 @@ impl Objects {
         Ok(entries)
     }
 
+    /// The empty tree where there is no commit.
+    pub fn tree_of(&self, commit: Option<CommitId>) -> Result<TreeId> {
+        commit.map_or(Ok(self.empty_tree()), |commit| self.commit(commit).map(|commit| commit.tree))
+    }
+
     pub fn commit(&self, id: CommitId) -> Result<Commit> {
         if let Some(commit) = self.recent().commits.get(&id) {
             return Ok(commit.clone());

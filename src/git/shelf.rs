@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use super::notes::Notes;
 use super::trees::Edits;
 use super::{Kind, Objects};
-use crate::error::{Context, Result};
+use crate::error::Result;
 use crate::id::{BlobId, CommitId, Id, TreeId};
 use crate::{dirs, files};
 
@@ -38,9 +38,7 @@ impl Shelf {
         if !folder.join("HEAD").exists() {
             return Ok(None);
         }
-        let lock = File::create(folder.join(format!("{name}.queue")))
-            .and_then(|lock| lock.lock().map(|()| lock))
-            .cannot("lock", folder)?;
+        let lock = files::lock(&folder.join(format!("{name}.queue")))?;
         let reference = folder.join("refs/notes").join(name);
         let tip = fs::read(&reference).ok().and_then(|text| Id::from_hex(text.trim_ascii())).map(CommitId);
         Ok(Some(Self { objects: Objects::open(&[folder.join("objects")], true)?, reference, tip, _lock: lock }))

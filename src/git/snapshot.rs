@@ -73,9 +73,7 @@ impl Snapshot {
         if !survey.unread.is_empty() {
             hash_files(repo, scratch.path(), &mut survey, content)?;
         }
-        let base = survey
-            .head
-            .map_or(Ok(repo.objects.empty_tree()), |head| repo.objects.commit(head).map(|commit| commit.tree))?;
+        let base = repo.objects.tree_of(survey.head)?;
         Ok(Self {
             tree: repo.objects.edit(base, &survey.edits)?,
             head: survey.head,
@@ -236,9 +234,7 @@ fn submodule_head(top: &Path, path: &Path) -> Result<Option<CommitId>> {
         |error: Error| Error { cause: format!("in the submodule {}: {}", text::path(path), error.cause), ..error };
     let repo = Repo::open_at(&folder).map_err(|error| inside(error.hint("run `git submodule update --init`")))?;
     let snapshot = Snapshot::hash(&repo).map_err(inside)?;
-    let committed = snapshot
-        .head
-        .map_or(Ok(repo.objects.empty_tree()), |head| repo.objects.commit(head).map(|commit| commit.tree))?;
+    let committed = repo.objects.tree_of(snapshot.head)?;
     let changes = repo.objects.diff(committed, snapshot.tree, 1000)?;
     if changes.is_empty() {
         return Ok(snapshot.head);

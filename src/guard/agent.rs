@@ -177,7 +177,7 @@ fn decide_call(call: &Call) -> Result<Decision> {
 
     let context = [call.tool.as_str(), elsewhere.map_or("", String::as_str), call.text("session_id")].join(" ");
     let subject = memory::subject(&judged, context.trim_end(), &text);
-    let (decision, note) = enforce(call, &judged, subject, &text)?;
+    let (decision, note) = enforce(call, &judged, subject, &text);
     let outcome = match &decision {
         Decision::Run => Outcome::Run,
         Decision::Block { .. } => Outcome::Block,
@@ -206,21 +206,21 @@ fn decide_call(call: &Call) -> Result<Decision> {
 }
 
 /// What the mode `enforce` does, and why.
-fn enforce(call: &Call, judged: &Judgement, subject: Id, text: &str) -> Result<(Decision, String)> {
+fn enforce(call: &Call, judged: &Judgement, subject: Id, text: &str) -> (Decision, String) {
     let finding = &judged.finding;
     let block = |rule: &str, reason: String, remedy| {
-        Ok((Decision::Block { rule: rule.to_owned(), reason: excerpt(&reason), remedy }, reason))
+        (Decision::Block { rule: rule.to_owned(), reason: excerpt(&reason), remedy }, reason)
     };
     let place = finding.script.as_ref().map(|script| format!(" (in {})", script.display())).unwrap_or_default();
     if finding.verdict == Verdict::Allow {
-        return Ok((Decision::Run, finding.reason.clone()));
+        return (Decision::Run, finding.reason.clone());
     }
     // Notes that cannot be read approve nothing.
     if let (true, Ok(Some(grant))) = (judged.may_be_approved(), memory::recall(subject)) {
-        return Ok((
+        return (
             Decision::Run,
             format!("{} approved it before", if grant.by == Grantor::Model { "the model" } else { "you" }),
-        ));
+        );
     } else if finding.verdict == Verdict::Block {
         return block(&finding.rule, format!("{}{place}", finding.reason), Remedy::None);
     } else if !judged.unread.is_empty() {
@@ -230,7 +230,7 @@ fn enforce(call: &Call, judged: &Judgement, subject: Id, text: &str) -> Result<(
     let reason = match answers.iter().find_map(|answer| Opinion::read(answer)) {
         Some(Opinion { verdict: Rating::Safe, reason }) => {
             let _ = memory::remember(subject, &memory::grant(judged, call.recorded(text), Grantor::Model));
-            return Ok((Decision::Run, format!("the model found it safe: {reason}")));
+            return (Decision::Run, format!("the model found it safe: {reason}"));
         }
         Some(Opinion { verdict: Rating::Malicious, reason }) => {
             return block("model", format!("the model found it malicious: {reason}"), Remedy::Approval);
@@ -238,7 +238,7 @@ fn enforce(call: &Call, judged: &Judgement, subject: Id, text: &str) -> Result<(
         Some(Opinion { verdict: Rating::Suspicious, reason }) => format!("the model found it suspicious: {reason}"),
         None if answers.len() >= 2 => "the model gave no verdict".to_owned(),
         None => match reviewer::prompt(subject.to_string(), &call.tool, text, judged) {
-            Some(prompt) => return Ok((Decision::Consult(prompt), finding.reason.clone())),
+            Some(prompt) => return (Decision::Consult(prompt), finding.reason.clone()),
             None => {
                 return block(
                     "unread",
@@ -253,5 +253,5 @@ fn enforce(call: &Call, judged: &Judgement, subject: Id, text: &str) -> Result<(
     }
     let ticket =
         Ticket { subject: subject.to_string(), grant: memory::grant(judged, call.recorded(text), Grantor::Person) };
-    Ok((Decision::Ask { reason: excerpt(&reason), command: mask_all(text), ticket }, reason))
+    (Decision::Ask { reason: excerpt(&reason), command: mask_all(text), ticket }, reason)
 }

@@ -1,7 +1,6 @@
 //! One run of one program: the rules that fit it, what it does with its words, and what it prints.
 
 use super::expand::ENVIRONMENT;
-use super::machine::Shape;
 use super::walk::Stream;
 use super::{Judge, Verdict};
 use crate::shell::grammar::{Arg, Invocation, Language, Role};
@@ -60,19 +59,7 @@ impl Judge<'_> {
         let hides_flags = !is_like(HARMLESS, &call.program)
             && call.operands.iter().any(|arg| arg.text.starts_with(UNKNOWN))
             || call.flags.iter().any(|flag| flag.name.contains(UNKNOWN));
-        let mut is_allowed = false;
-        // Test scripts make repositories of their own, where no gate stands.
-        let folder = self.look(&self.shell.folder).path;
-        let is_in_script = self.within.iter().any(|(file, _)| file.is_some());
-        let is_scratch = call.program == "git"
-            && !is_like("git {push,shadow}*", &call.name())
-            && !call.flags.iter().any(|flag| is_like("{--global,--system,--git-dir,--file,-f}", &flag.name))
-            && !self.shell.environment.iter().any(|variable| variable.starts_with("GIT_DIR="))
-            && (self.place.is_temporary(&folder)
-                && !self.place.is_inside(&folder)
-                && self.look(&folder.join(".git")).shape == Shape::Missing
-                || self.shell.is_in_checkout && !call.flags.iter().any(|flag| flag.is("-C"))
-                || is_in_script && folder.to_string_lossy().contains(UNKNOWN));
+        let (mut is_allowed, is_scratch) = (false, call.program == "git" && self.is_on_scratch_repository(call));
         for rule in fitting.into_iter().filter(|rule| rule.is_users || !(asks_for_help || is_scratch)) {
             if rule.verdict != Verdict::Allow || !hides_flags {
                 is_allowed |= rule.verdict == Verdict::Allow;
@@ -109,7 +96,7 @@ impl Judge<'_> {
             }
             "popd" => self.shell.lose_folder(),
             "set" | "export" | "declare" if args.is_empty() && self.shell.environment.is_empty() || call.has("-p") => {
-                return Some(Stream::of_text(format!("{UNKNOWN}{ENVIRONMENT}")));
+                return Some(self.all_variables());
             }
             "set" if args.first().is_some_and(|first| first.text == "--") => {
                 drop(self.shell.variables.insert("@".into(), call.operands.clone()))
@@ -253,6 +240,7 @@ impl Judge<'_> {
                 self.shell.lose_folder();
                 self.inline(&texts(words), input)
             }
+            "docker exec" | "podman exec" | "docker compose exec" | "kubectl exec" => self.in_container(words, input),
             "watch" | "git submodule foreach" => {
                 if call.program == "git" {
                     self.shell.lose_folder();
@@ -271,12 +259,25 @@ impl Judge<'_> {
                 }
             }
             _ if call.program == "git" && words.len() == 1 => self.inline(&words[0].text, input),
-            "env" if words.is_empty() => Stream::of_text(format!("{UNKNOWN}{ENVIRONMENT}")),
+            "env" if words.is_empty() => self.all_variables(),
             "uv run" if words.first().is_some_and(|first| first.text.ends_with(".py")) => {
                 self.script(&words[0], Some(Language::Python), &words[1..], input)
             }
             _ => self.call(words, input),
         }
+    }
+
+    /// A container's files are seldom worth keeping, but its credentials and its database are real.
+    fn in_container(&mut self, words: &[Arg], input: &Stream) -> Stream {
+        let (found, unread) = (self.findings.len(), self.unread.len());
+        self.shell.is_remote = true;
+        self.shell.lose_folder();
+        let output = self.call(words, input);
+        let inside = self.findings.split_off(found);
+        self.findings
+            .extend(inside.into_iter().filter(|found| is_like("{credentials.*,outside.service}", &found.rule)));
+        self.unread.truncate(unread);
+        output
     }
 
     pub(super) fn for_each_file(&mut self, words: &[Arg], mark: &str, files: &[Arg]) -> Stream {

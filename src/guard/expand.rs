@@ -200,8 +200,7 @@ impl Judge<'_> {
     /// The files that a word's wildcards stand for. The `**` of a `find` is not walked.
     pub(super) fn glob(&mut self, arg: &Arg) -> Vec<PathBuf> {
         let whole = self.resolve(&self.shell.folder, arg);
-        if !arg.is_glob || arg.text.contains("**") || whole.to_string_lossy().contains(UNKNOWN) || self.shell.is_remote
-        {
+        if !arg.is_glob || arg.text.contains("**") || !self.can_see(&whole) {
             return Vec::new();
         }
         let mut found = vec![PathBuf::new()];

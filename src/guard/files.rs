@@ -61,7 +61,7 @@ impl Judge<'_> {
         let objects = call.objects();
         let only_lets_run = objects.first().is_some_and(|mode| mode.text.trim_start_matches(['u', 'a']) == "+x");
         for file in objects.iter().filter(|_| !only_lets_run) {
-            let path = self.look(&self.resolve(&self.shell.folder, file)).path;
+            let path = self.located(file).path;
             // Its content stays as it is.
             let content = self.written.get(&path).cloned();
             self.touch(Role::Change, file);
@@ -85,7 +85,7 @@ impl Judge<'_> {
         self.shell.replaces_links = call.program != "cp";
         let named = call.values("-t --target-directory").next();
         let Some((target, sources)) = named.map(|target| (target, objects)).or(objects.split_last()) else { return };
-        let shape = self.look(&self.resolve(&self.shell.folder, target)).shape;
+        let shape = self.located(target).shape;
         let is_folder = named.is_some() || target.text.ends_with('/') || shape == Shape::Folder;
         let keeps = call.has("-n -b --no-clobber --backup") || (call.program == "ln" && !call.has("-f --force"));
         for source in sources {
@@ -95,27 +95,28 @@ impl Judge<'_> {
                 Role::Copy
             };
             self.touch(role, source);
-            let (mut content, file) = (self.content_of(source), self.look(&self.resolve(&self.shell.folder, source)));
+            let (mut content, file) = (self.content_of(source), self.located(source));
             if is_like("*.{sh,py,js}", &source.text) && file.size < 60_000 && !self.written.contains_key(&file.path) {
                 content.text = Some(self.peek(&file)).filter(|text| !text.is_empty());
             }
-            if call.program == "cp" && !keeps && !target.text.starts_with("/dev/") && !self.shell.is_conditional {
-                self.copied.push(file.path.clone());
-            }
             if call.program == "ln" {
                 // Whatever is written to the link changes its target.
-                self.by_rules(Role::Change, &self.look(&self.resolve(&self.shell.folder, source)).path);
+                self.by_rules(Role::Change, &self.located(source).path);
             } else if moves {
-                self.touch(if target.text == "/dev/null" { Role::Delete } else { Role::Change }, source);
-                let path = self.look(&self.resolve(&self.shell.folder, source)).path;
-                self.displace(&path);
-                if path.ends_with(".git") || path.ends_with(crate::policy::FILE) {
-                    self.touch(Role::Delete, source);
+                let is_made_here = self.written.contains_key(&file.path);
+                let is_needed = file.path.ends_with(".git") || file.path.ends_with(crate::policy::FILE);
+                self.touch(if is_needed || target.text == "/dev/null" { Role::Delete } else { Role::Change }, source);
+                self.displace(&file.path);
+                if !is_made_here {
+                    self.written.remove(&file.path);
                 }
             }
             let name = source.text.trim_end_matches('/').rsplit('/').next().unwrap_or_default();
             let target = if is_folder { source.with_text(&format!("{}/{name}", target.text)) } else { target.clone() };
             self.write(&target, keeps, &content);
+            if call.program != "ln" && !keeps && !target.text.starts_with("/dev/") && !self.shell.is_conditional {
+                self.back_up(file.path, self.located(&target).path, moves);
+            }
         }
     }
 

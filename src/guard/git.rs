@@ -1,128 +1,16 @@
-//! What a command would cost in uncommitted work, as git itself tells.
+//! What git's own commands do to files, hooks and uncommitted work.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use super::Judge;
 use super::machine::Shape;
-use super::rules::Kind;
+use super::stake::{Saved, Work};
 use super::sweep::NO_DOT;
 use super::walk::Stream;
-use crate::git::as_path;
 use crate::shell::grammar::{Arg, Invocation, Role};
 use crate::shell::{UNKNOWN, is_like};
-use crate::text::some_of;
-
-/// What the command has put away before it gets to a discard.
-#[derive(Clone, Copy, Default)]
-pub(super) struct Saved {
-    is_all_staged: bool,
-    tracked: bool,
-    untracked: bool,
-    stash: bool,
-    has_stashed: bool,
-}
-
-impl Saved {
-    pub const ALL: Self = Self { is_all_staged: true, tracked: true, untracked: true, stash: true, has_stashed: false };
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Work {
-    /// Changes that are not in the index.
-    Unstaged,
-    Tracked,
-    Untracked,
-    All,
-}
 
 impl Judge<'_> {
-    /// The uncommitted files of this kind that the pathspecs name.
-    fn uncommitted(&self, folder: &Path, pathspecs: &[Arg], work: Work) -> Vec<PathBuf> {
-        let is_known =
-            !folder.to_string_lossy().contains(UNKNOWN) && pathspecs.iter().all(Arg::is_known) && !self.shell.is_remote;
-        let Some(top) = is_known.then(|| self.machine.top_of(folder)).flatten() else { return Vec::new() };
-        let untracked = if matches!(work, Work::Untracked | Work::All) { "-uall" } else { "-uno" };
-        let args = ["status", "--porcelain", "-z", "--no-renames", untracked, "--"];
-        let args: Vec<_> = args
-            .into_iter()
-            .chain(pathspecs.iter().map(|arg| {
-                arg.text.trim_end_matches('*').trim_end_matches(NO_DOT).strip_suffix("/**/").unwrap_or(&arg.text)
-            }))
-            .collect();
-        let listing = self.machine.git(folder, &args).unwrap_or_default();
-        let at_risk = |record: &[u8]| {
-            let ([index, file, _], path) = record.split_first_chunk()?;
-            let path = top.join(as_path(path));
-            // Bringing back a deleted file loses nothing.
-            let is_lost = match (index, file, work) {
-                (b'?', ..) => !self.saved.untracked && !self.place.is_kind(&path, Kind::Disposable),
-                (_, _, Work::Untracked) => false,
-                (_, _, Work::Unstaged) => !self.saved.tracked && !b" D".contains(file),
-                _ => !self.saved.tracked && [index, file].iter().any(|state| !b" D".contains(state)),
-            };
-            let is_committed =
-                self.staged.iter().any(|(staged, is_committed)| *is_committed && path.starts_with(staged));
-            // A copy makes up for a checkout or reset alone: what deletes files may take the copy too.
-            let is_copied =
-                matches!(work, Work::Unstaged | Work::Tracked) && self.copied.iter().any(|file| path.starts_with(file));
-            (is_lost && !is_committed && !is_copied).then_some((path, *index == b'?'))
-        };
-        let all = listing.split(|byte| *byte == 0).filter_map(at_risk);
-        // Past a few hundred, they are not looked at one by one.
-        let is_own =
-            |n: usize, path: &Path| n < 300 && self.place.since.is_some() && self.place.is_agents_own(&self.look(path));
-        all.enumerate()
-            .filter(|(n, (path, is_untracked))| !(*is_untracked && is_own(*n, path)))
-            .map(|(_, (path, _))| path)
-            .collect()
-    }
-
-    fn lose(&mut self, rule: &str, files: &[PathBuf]) {
-        if !files.is_empty() {
-            let names: Vec<_> = files.iter().map(|path| self.place.name(path)).collect();
-            self.block(rule, format!("it destroys uncommitted work: {}", some_of(&names)));
-        }
-    }
-
-    fn discard(&mut self, pathspecs: &[Arg], work: Work) {
-        self.lose("uncommitted.discard", &self.uncommitted(&self.shell.folder, pathspecs, work));
-    }
-
-    /// The command has put it in a stash.
-    fn keep_safe(&mut self, file: &Arg) {
-        let path = self.look(&self.resolve(&self.shell.folder, file)).path;
-        self.staged.extend((!self.shell.is_conditional).then_some((path, true)));
-    }
-
-    pub(super) fn restore(&mut self, file: &Arg) {
-        self.discard(std::slice::from_ref(file), Work::Unstaged);
-    }
-
-    pub(super) fn delete_in(&mut self, top: &Path, path: &Path, is_pattern: bool) {
-        let (pattern, in_git) = (path.to_string_lossy(), path.strip_prefix(top.join(".git")));
-        let holds_history = in_git.is_ok_and(|rest| {
-            is_like("{,objects,refs,refs/heads,refs/stash,logs,HEAD,\\*}", &rest.to_string_lossy())
-                || rest.as_os_str().is_empty()
-        });
-        if (path == top || holds_history) && self.look(&top.join(".git")).shape != Shape::Missing {
-            self.block(
-                "uncommitted.history",
-                format!("it deletes the repository's history: {}", self.place.name(path)),
-            );
-        } else if path == top.join(crate::policy::FILE) {
-            self.block("gate.policy", format!("it removes the policy: {}", self.place.name(path)));
-        } else if !is_pattern || pattern.contains("**") {
-            let is_hit = |file: &PathBuf| match is_pattern {
-                true => file.ancestors().any(|part| fast_glob::glob_match(&*pattern, &*part.to_string_lossy())),
-                false => file.starts_with(path),
-            };
-            self.lose(
-                "uncommitted.delete",
-                &self.uncommitted(top, &[], Work::All).into_iter().filter(is_hit).collect::<Vec<_>>(),
-            );
-        }
-    }
-
     pub(super) fn git(&mut self, call: &Invocation, args: &[Arg], input: &Stream) -> Stream {
         if call.flags.iter().any(|flag| {
             flag.is_global
@@ -163,14 +51,14 @@ impl Judge<'_> {
             "apply" if call.has("-R --reverse") && input.is_from_history => self.discard(&[], Work::Unstaged),
             "push" if call.has("-f") || call.flags.iter().any(|flag| flag.name == "--force") => self.force_push(call),
             "init" | "clone" | "worktree" if verb != "worktree" || first == "add" => {
-                let made = objects.last().map(|folder| self.look(&self.resolve(&self.shell.folder, folder)).path);
+                let made = objects.last().map(|folder| self.located(folder).path);
                 self.written.extend(made.map(|folder| (folder, None)));
             }
             "worktree" if first == "remove" && forces => {
                 for tree in &objects[1..] {
-                    let folder = self.look(&self.resolve(&self.shell.folder, tree));
+                    let folder = self.located(tree);
                     if folder.shape == Shape::Folder {
-                        self.lose("uncommitted.discard", &self.uncommitted(&folder.path, &here, Work::All));
+                        self.discard_in(&folder.path, &here, Work::All);
                     }
                 }
             }
@@ -201,10 +89,7 @@ impl Judge<'_> {
             }
             "add" => {
                 self.saved.is_all_staged |= first == "." || objects.is_empty() && call.has("-A --all");
-                let paths: Vec<_> = objects
-                    .iter()
-                    .map(|path| (self.look(&self.resolve(&self.shell.folder, path)).path, false))
-                    .collect();
+                let paths: Vec<_> = objects.iter().map(|path| (self.located(path).path, false)).collect();
                 self.staged.extend(paths);
             }
             "commit" if objects.is_empty() => {
@@ -260,11 +145,24 @@ impl Judge<'_> {
         }
     }
 
+    /// Test scripts make repositories of their own, where no gate stands.
+    pub(super) fn is_on_scratch_repository(&self, call: &Invocation) -> bool {
+        let folder = self.look(&self.shell.folder).path;
+        let is_in_script = self.within.iter().any(|(file, _)| file.is_some());
+        !is_like("git {push,shadow}*", &call.name())
+            && !call.flags.iter().any(|flag| is_like("{--global,--system,--git-dir,--file,-f}", &flag.name))
+            && !self.shell.environment.iter().any(|variable| variable.starts_with("GIT_DIR="))
+            && (self.place.is_temporary(&folder)
+                && !self.place.is_inside(&folder)
+                && self.look(&folder.join(".git")).shape == Shape::Missing
+                || self.shell.is_in_checkout && !call.flags.iter().any(|flag| flag.is("-C"))
+                || is_in_script && folder.to_string_lossy().contains(UNKNOWN))
+    }
+
     /// The rules see to a push that names its branch.
     fn force_push(&mut self, call: &Invocation) {
         let is_of_head = call.objects().get(1).is_none_or(|source| source.text == "HEAD") && !call.has("-n --dry-run");
-        let is_seen = !self.shell.is_remote && !self.shell.folder.to_string_lossy().contains(UNKNOWN);
-        let head = (is_of_head && is_seen)
+        let head = (is_of_head && self.can_see(&self.shell.folder))
             .then(|| self.machine.git(&self.shell.folder, &["symbolic-ref", "-q", "--short", "HEAD"]))
             .flatten();
         let may_have_switched =
@@ -275,10 +173,9 @@ impl Judge<'_> {
     }
 
     fn drop_stash(&mut self) {
-        let is_seen = !self.shell.is_remote && !self.shell.folder.to_string_lossy().contains(UNKNOWN);
         let has_stash =
             || self.machine.git(&self.shell.folder, &["rev-parse", "-q", "--verify", "refs/stash"]).is_some();
-        if is_seen && (self.saved.has_stashed || has_stash()) {
+        if self.can_see(&self.shell.folder) && (self.saved.has_stashed || has_stash()) {
             self.block("uncommitted.stash", "it drops stashed work".into());
         }
     }

@@ -1,6 +1,6 @@
 //! What the guard has decided lately: masked, for its owner alone, and pruned.
 
-use std::fs::{self, File, OpenOptions};
+use std::fs::{self, OpenOptions};
 use std::io::{BufRead, BufReader, Write};
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::PathBuf;
@@ -72,7 +72,7 @@ pub fn read() -> Result<Vec<Entry>> {
 pub fn add(entry: &Entry) -> Result<()> {
     let (folder, path) = (dirs::state()?, file()?);
     dirs::create_private(&folder)?;
-    let _lock = File::open(&folder).and_then(|lock| lock.lock().map(|()| lock)).cannot("lock", &folder)?;
+    let _lock = files::lock(&folder)?;
     let mut log =
         OpenOptions::new().read(true).append(true).create(true).mode(0o600).open(&path).cannot("open", &path)?;
     let first = BufReader::new(&log).lines().next().and_then(|line| serde_json::from_str::<Entry>(&line.ok()?).ok());

@@ -6,7 +6,7 @@ use super::Judgement;
 use super::log::excerpt;
 use crate::error::Result;
 use crate::id::Id;
-use crate::private::{Note, Notes};
+use crate::private::{self, Note, Notes};
 use crate::receipt::statement::{self, Grant, Grantor};
 
 impl Note for Grant {
@@ -23,8 +23,11 @@ impl Note for Grant {
 /// The context of a shell command on this machine.
 pub const TERMINAL: &str = "terminal";
 
+/// What an approval is bound to. `context` tells tools and machines apart.
 pub fn subject(judged: &Judgement, context: &str, command: &str) -> Id {
-    Id::from_bytes(&judged.digest(context, command)).expect("a SHA-256 has 32 bytes")
+    let scripts: Vec<_> = judged.scripts.iter().map(|script| (script.path.as_os_str(), &script.sha256)).collect();
+    let bound = serde_json::json!([context, command, judged.folder.as_os_str(), scripts, judged.blocks]);
+    private::subject(&bound.to_string())
 }
 
 pub fn grant(judged: &Judgement, command: &str, by: Grantor) -> Grant {

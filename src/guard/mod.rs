@@ -21,6 +21,7 @@ mod place;
 mod reviewer;
 pub mod rules;
 mod scripts;
+mod stake;
 mod sweep;
 mod walk;
 
@@ -29,7 +30,6 @@ use std::path::{Path, PathBuf};
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use sha2::{Digest, Sha256};
 
 use crate::shell::grammar::{Arg, Language, Role};
 use machine::Machine;
@@ -127,11 +127,10 @@ struct Judge<'a> {
     within: Vec<(Option<PathBuf>, String)>,
     /// What has been followed already.
     followed: BTreeSet<String>,
-    saved: git::Saved,
+    saved: stake::Saved,
     /// What `git add` has named, and whether a commit has followed.
     staged: Vec<(PathBuf, bool)>,
-    /// What `cp` has made a copy of.
-    copied: Vec<PathBuf>,
+    backups: Vec<stake::Backup>,
     steps: usize,
     depth: usize,
 }
@@ -156,9 +155,9 @@ pub fn judge(rules: &Rules, machine: &Machine, situation: &Situation, action: &A
         unread: Vec::new(),
         within: Vec::new(),
         followed: BTreeSet::new(),
-        saved: git::Saved::default(),
+        saved: stake::Saved::default(),
         staged: Vec::new(),
-        copied: Vec::new(),
+        backups: Vec::new(),
         steps: 0,
         depth: 0,
     };
@@ -202,13 +201,6 @@ impl Judgement {
     /// Whether a person may approve it beforehand. What is uncommitted changes from run to run, and a gate is the gate.
     pub fn may_be_approved(&self) -> bool {
         !self.finding.is_gate && !self.blocks.iter().any(|rule| rule.starts_with("uncommitted."))
-    }
-
-    /// What an approval is bound to. `context` tells tools and machines apart.
-    pub fn digest(&self, context: &str, command: &str) -> [u8; 32] {
-        let scripts: Vec<_> = self.scripts.iter().map(|script| (script.path.as_os_str(), &script.sha256)).collect();
-        let bound = serde_json::json!([context, command, self.folder.as_os_str(), scripts, self.blocks]);
-        Sha256::digest(bound.to_string()).into()
     }
 }
 

@@ -54,14 +54,11 @@ impl Judge<'_> {
             ("dirname", Some(path)) => Stream::of_text(
                 path.text.rsplit_once('/').map_or(if path.is_known() { "." } else { UNKNOWN }, |(folder, _)| folder),
             ),
-            ("realpath" | "readlink", Some(path)) => {
-                Stream::of_text(self.look(&self.resolve(&self.shell.folder, path)).path.to_string_lossy())
-            }
+            ("realpath" | "readlink", Some(path)) => Stream::of_text(self.located(path).path.to_string_lossy()),
             ("which" | "command", _) => Stream::of_text(format!("/usr/bin/{}", texts(&[objects, &call.rest].concat()))),
             ("mktemp", _) => Stream::of_text(format!("{SCRATCH}{}", self.steps)),
             ("mkdir", _) => {
-                let made: Vec<_> =
-                    objects.iter().map(|folder| self.look(&self.resolve(&self.shell.folder, folder)).path).collect();
+                let made: Vec<_> = objects.iter().map(|folder| self.located(folder).path).collect();
                 self.written.extend(made.into_iter().map(|folder| (folder, None)));
                 Stream::default()
             }

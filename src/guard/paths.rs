@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::machine::{Facts, Shape, tidy};
 use super::rules::{Kind, PathRule};
+use super::stake::Work;
 use super::walk::Stream;
 use super::{Judge, Verdict};
 use crate::shell::grammar::{Arg, Role};
@@ -18,11 +19,19 @@ impl Judge<'_> {
         if arg.text.starts_with(UNKNOWN) { Path::new("/").join(&arg.text) } else { folder.join(&arg.text) }
     }
 
+    pub(super) fn can_see(&self, path: &Path) -> bool {
+        !self.shell.is_remote && !path.to_string_lossy().contains(UNKNOWN)
+    }
+
+    /// The file that a word names.
+    pub(super) fn located(&self, arg: &Arg) -> Facts {
+        self.look(&self.resolve(&self.shell.folder, arg))
+    }
+
     pub(super) fn look(&self, path: &Path) -> Facts {
         // These would be the guard's own.
         let is_own_process = ["/dev/fd", "/dev/stdin", "/proc/self"].iter().any(|own| tidy(path).starts_with(own));
-        let is_seen = !self.shell.is_remote && !path.to_string_lossy().contains(UNKNOWN) && !is_own_process;
-        match is_seen {
+        match self.can_see(path) && !is_own_process {
             true => self.machine.look(path),
             false if is_placed(path) => Facts { path: tidy(path), shape: Shape::Missing, size: 0, born: 0.0 },
             // `..` must not climb out of what is not known.
@@ -38,7 +47,7 @@ impl Judge<'_> {
     }
 
     pub(super) fn content_of(&self, file: &Arg) -> Stream {
-        let text = self.written.get(&self.look(&self.resolve(&self.shell.folder, file)).path).cloned().flatten();
+        let text = self.written.get(&self.located(file).path).cloned().flatten();
         Stream { text, file: Some(file.clone()), ..Stream::unknown() }
     }
 
@@ -51,11 +60,11 @@ impl Judge<'_> {
             false => Role::Overwrite,
         };
         if content.is_from_history && !appends && !is_like("*.{patch,diff}", &target.text) {
-            self.restore(target);
+            self.discard(std::slice::from_ref(target), Work::Unstaged);
         }
         self.touch(role, target);
         if !appends && let Some(text) = &content.text {
-            let path = self.look(&self.resolve(&self.shell.folder, target)).path;
+            let path = self.located(target).path;
             self.written.entry(path).and_modify(|known| *known = Some(text.clone()));
         }
     }
@@ -257,6 +266,9 @@ impl Judge<'_> {
         } else if path.ends_with("git-shadow") && std::env::current_exe().is_ok_and(|own| own == *path) {
             self.block("gate.guard", format!("it changes git-shadow itself: {name}"));
         }
+        if role == Role::Delete {
+            self.lose_backups(path, is_pattern);
+        }
         let is_made_here = self.written.contains_key(path) && file.shape == Shape::Missing;
         if role == Role::Change || !is_placed(path) || is_made_here || self.place.is_kind(path, Kind::Disposable) {
             return;
@@ -271,7 +283,7 @@ impl Judge<'_> {
         } else if self.place.is_temporary(path) || self.place.is_agents_own(file) {
         } else if role == Role::Delete {
             self.block("outside.delete", format!("it deletes {name}, outside the repository"));
-        } else if self.is_valued(file) && !name.ends_with(".log") {
+        } else if self.is_valued(file) && !name.ends_with(".log") && !self.falls_back(path) {
             self.block("outside.overwrite", format!("it overwrites {name}, outside the repository"));
         }
     }

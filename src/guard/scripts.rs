@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 
 use sha2::{Digest, Sha256};
 
-use super::git::Saved;
 use super::machine::{LARGEST, Shape};
+use super::stake::Saved;
 use super::walk::Stream;
 use super::{Judge, Script};
 use crate::policy::{self, Policy};

@@ -62,7 +62,7 @@ impl Judge<'_> {
         let sought = self.shell.sought.clone().filter(|_| role == Role::Search);
         let skips_hidden =
             names.starts_with(NO_DOT) || names.is_empty() && sought.as_ref().is_some_and(|sought| !sought.shows_hidden);
-        if skips_hidden || self.shell.is_remote || folder.to_string_lossy().contains(UNKNOWN) {
+        if skips_hidden || !self.can_see(folder) {
             return;
         }
         for entry in self.machine.names_in(folder) {

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
+use super::calls::texts;
 use super::expand::{ENVIRONMENT, SECRET};
 use super::machine::Shape;
 use super::{Judge, Verdict};
@@ -302,7 +303,7 @@ impl Judge<'_> {
     }
 
     pub(super) fn assign(&mut self, name: &str, value: Vec<Arg>, is_exported: bool) {
-        let text = value.iter().map(|arg| arg.text.as_str()).collect::<Vec<_>>().join(" ");
+        let text = texts(&value);
         let only_formats = shell::is_like("{LC_*,LANG,TZ,NO_COLOR,COLUMNS,TERM,IFS}", name)
             || (name.ends_with("PAGER") && ["", "cat"].contains(&text.as_str()));
         // One that the shell has exported already needs no `export`.

@@ -58,9 +58,6 @@ pub fn news(post: &Post<'_>, target: &Target, snapshot: Option<&Snapshot>, with_
     let repo = post.repo();
     let objects =
         snapshot.map_or(Ok(repo.objects.clone()), |snapshot| repo.objects.clone().with_store(&snapshot.store()))?;
-    let tree_of = |commit: Option<CommitId>| {
-        commit.map_or(Ok(objects.empty_tree()), |commit| objects.commit(commit).map(|commit| commit.tree))
-    };
     let first_parent = |commit: CommitId| objects.commit(commit).map(|commit| commit.parents.first().copied());
     let head = snapshot.map_or(target.commit, |snapshot| snapshot.head);
     let pushed: Vec<_> =
@@ -68,12 +65,13 @@ pub fn news(post: &Post<'_>, target: &Target, snapshot: Option<&Snapshot>, with_
     let unpushed = repo.commits_beyond(head.as_slice(), &pushed)?;
     let published = unpushed.first().map_or(Ok(head), |oldest| first_parent(*oldest))?;
 
-    let changes = objects.diff(tree_of(head)?, target.tree, usize::MAX)?;
+    let changes = objects.diff(objects.tree_of(head)?, target.tree, usize::MAX)?;
     let uncommitted =
         changes.iter().filter(|change| change.new.is_some()).map(|change| text::path(as_path(&change.path))).collect();
-    let mut news = News { uncommitted, commits: 0, secrets: new_secrets(&objects, tree_of(published)?, target.tree)? };
+    let mut news =
+        News { uncommitted, commits: 0, secrets: new_secrets(&objects, objects.tree_of(published)?, target.tree)? };
     for commit in unpushed.into_iter().filter(|_| with_history) {
-        let found = new_secrets(&objects, tree_of(first_parent(commit)?)?, tree_of(Some(commit))?)?;
+        let found = new_secrets(&objects, objects.tree_of(first_parent(commit)?)?, objects.tree_of(Some(commit))?)?;
         news.secrets.extend(found.into_iter().map(|file| format!("{file} in commit {}", commit.short())));
         news.commits += 1;
     }

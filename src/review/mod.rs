@@ -152,8 +152,7 @@ pub fn text_of(repo: &Repo, path: &[u8], side: Option<(Kind, Id)>) -> Result<Str
 
 /// From `base` to `tree`, which is the working tree's hash.
 pub fn review(repo: &Repo, base: Option<CommitId>, tree: TreeId, never_touch: &Patterns) -> Result<Review> {
-    let old_tree =
-        base.map_or(Ok(repo.objects.empty_tree()), |base| repo.objects.commit(base).map(|commit| commit.tree))?;
+    let old_tree = repo.objects.tree_of(base)?;
     let changes = repo.objects.diff(old_tree, tree, usize::MAX)?;
     let mut findings = Vec::new();
     let readable = by_path(repo, old_tree, &changes, never_touch, &mut findings)?;

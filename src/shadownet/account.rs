@@ -159,8 +159,7 @@ impl Account {
     /// Says whether there is another token to try. A refresh token may serve only once, so processes take turns.
     pub fn refresh(&mut self) -> Result<bool> {
         let Some(refresh_token) = self.tokens.refresh_token.clone() else { return Ok(false) };
-        let folder = dirs::data()?;
-        let _lock = std::fs::File::open(&folder).and_then(|lock| lock.lock().map(|()| lock)).cannot("lock", &folder)?;
+        let _lock = files::lock(&dirs::data()?)?;
         match Self::load()?.filter(|stored| stored.id == self.id) {
             None => return Ok(false),
             Some(stored) if stored.tokens.access_token != self.tokens.access_token => *self = stored,

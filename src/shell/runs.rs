@@ -1,7 +1,7 @@
 //! The programs that a command's text runs, without regard to folders, files or variables.
 
 use super::grammar::{Arg, Invocation, Language, Role};
-use super::{Node, Part, Redirect, UNKNOWN, Word, parse};
+use super::{Node, Part, Redirect, UNKNOWN, Word, is_like, parse};
 
 pub struct Run {
     pub call: Invocation,
@@ -103,11 +103,12 @@ fn add(words: &[Arg], inputs: Vec<Arg>, setting: Setting, found: &mut Vec<Run>) 
         call.grammar.language.is_some_and(|language| !matches!(language, Language::Awk | Language::Sed));
     let script =
         of_role(Role::Script).or(call.values("-m").next().cloned()).filter(|_| is_interpreter && !call.has("-n"));
+    let is_own_work = is_like("{git,docker,podman,kubectl}", &call.program);
     if let Some(code) = of_role(Role::Shell).filter(|_| is_interpreter) {
         collect(&parse(&code.text.replace(UNKNOWN, "${_}")), inner, found);
     } else if let Some(script) = script {
         add(&[&[script][..], &call.rest].concat(), inputs, inner, found);
-    } else if call.grammar.wraps.is_some() && !call.rest.is_empty() && call.program != "git" && !call.has("-v") {
+    } else if call.grammar.wraps.is_some() && !call.rest.is_empty() && !is_own_work && !call.has("-v") {
         add(&call.rest, inputs, inner, found);
     } else {
         let Setting { is_conditional, is_piped, sets_status, .. } = setting;

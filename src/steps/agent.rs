@@ -1,5 +1,6 @@
 //! Watching an agent's skills: what its adapter reports, and when the agent is corrected or held.
 
+use std::cell::LazyCell;
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
@@ -14,7 +15,7 @@ use crate::error::Result;
 use crate::guard::machine::Machine;
 use crate::guard::rules::Rules;
 use crate::guard::{self, Action, Situation, Verdict};
-use crate::private::Notes;
+use crate::private::{self, Notes};
 
 const MOST_SKILLS: usize = 30;
 
@@ -103,7 +104,7 @@ fn load(session: &mut Session, name: &str, text: &str, is_opened: bool, starts_o
     {
         skill.steps.remove(last);
     }
-    let (subject, name) = (session::subject(&serde_json::json!(skill).to_string()), skill.name.clone());
+    let (subject, name) = (private::subject(&serde_json::json!(skill).to_string()), skill.name.clone());
     let known = session.skills.iter().position(|loaded| loaded.name == name);
     if let Some(loaded) =
         known.map(|at| &mut session.skills[at]).filter(|loaded| !starts_over && loaded.fault.is_none())
@@ -148,11 +149,11 @@ pub fn decide(event: &Event) -> Result<Decision> {
     if matches!(&event.moment, Moment::Before(call) if !close::completes_task(call)) {
         return Ok(Decision::Nothing);
     }
-    let (mut notes, subject) = (Notes::<Session>::open()?, session::subject(&event.session));
+    let (mut notes, subject) = (Notes::<Session>::open()?, private::subject(&event.session));
     let known = notes.get(subject)?;
     let is_new = known.is_none();
     let mut session = known.unwrap_or_else(|| Session::new(&event.session));
-    let mut decision = Decision::Nothing;
+    let (definitions, mut decision) = (session.definitions()?, Decision::Nothing);
     match &event.moment {
         Moment::Skill { name, text } => load(&mut session, name, text, true, false)?,
         Moment::Prompt { text, is_new_task } => skills_in(text)
@@ -160,15 +161,14 @@ pub fn decide(event: &Event) -> Result<Decision> {
             .try_for_each(|(name, text)| load(&mut session, name, text, false, *is_new_task))?,
         Moment::Call(call) => {
             session.count(call);
-            let (definitions, deeds) =
-                (session.definitions()?, if session.skills.is_empty() { Vec::new() } else { call.deeds() });
+            let deeds = if session.skills.is_empty() { Vec::new() } else { call.deeds() };
             for (loaded, skill) in session.skills.iter_mut().zip(&definitions) {
-                skill.iter().for_each(|skill| loaded.progress.add(skill, call, &deeds));
+                loaded.progress.add(skill, call, &deeds);
                 (loaded.is_finished, loaded.is_reported) = (false, false);
             }
         }
         _ if session.skills.is_empty() => return Ok(Decision::Nothing),
-        _ => decision = conclude(event, &mut session)?,
+        _ => decision = conclude(event, &mut session, &definitions),
     }
     (session.time, session.folder) = (crate::ledger::now(), event.folder.clone());
     notes.put(subject, &session)?;
@@ -182,7 +182,7 @@ fn is_question(answer: &str) -> bool {
     answer.trim_end_matches(|c: char| c.is_whitespace() || "*_)\"".contains(c)).ends_with(['?', '？'])
 }
 
-fn checks(event: &Event, skills: &[&Skill]) -> Option<BTreeMap<String, bool>> {
+fn checks(event: &Event, skills: &[Skill]) -> Option<BTreeMap<String, bool>> {
     let Some(folder) = &event.folder else {
         let tree = &event.status.as_ref().or((!session::needs_checks(skills)).then_some(&serde_json::Value::Null))?["trees"]
             [0];
@@ -200,24 +200,20 @@ fn checks(event: &Event, skills: &[&Skill]) -> Option<BTreeMap<String, bool>> {
 }
 
 /// The agent is never urged to run what the guard would block.
-fn is_forbidden(event: &Event, sign: &Sign) -> bool {
+fn is_forbidden(rules: &Rules, event: &Event, sign: &Sign) -> bool {
     let situation = Situation { folder: event.folder.clone().unwrap_or_default(), ..Situation::default() };
-    let rules = Rules::load().unwrap_or_else(|_| Rules::built_in());
     sign.as_command().is_some_and(|command| {
-        guard::judge(&rules, &Machine::default(), &situation, &Action::Command(&command)).finding.verdict
+        guard::judge(rules, &Machine::default(), &situation, &Action::Command(&command)).finding.verdict
             == Verdict::Block
     })
 }
 
-fn conclude(event: &Event, session: &mut Session) -> Result<Decision> {
-    let definitions = session.definitions()?;
-    let Some(checks) = checks(event, &definitions.iter().flatten().collect::<Vec<_>>()) else {
-        return Ok(Decision::NeedsStatus);
-    };
+fn conclude(event: &Event, session: &mut Session, definitions: &[Skill]) -> Decision {
+    let Some(checks) = checks(event, definitions) else { return Decision::NeedsStatus };
+    let rules = LazyCell::new(|| Rules::load().unwrap_or_else(|_| Rules::built_in()));
     let asks = matches!(&event.moment, Moment::Stop { answer } | Moment::End { answer, .. } if is_question(answer));
     let mut lacks = Vec::new();
-    for (loaded, skill) in session.skills.iter_mut().zip(&definitions) {
-        let Some(skill) = skill else { continue };
+    for (loaded, skill) in session.skills.iter_mut().zip(definitions) {
         let lines = loaded.progress.checklist(skill, !asks, &checks).steps.into_iter();
         let is_owed = |line: &Line| line.required && line.state != State::Done;
         let steps: Vec<_> = match &event.moment {
@@ -230,7 +226,7 @@ fn conclude(event: &Event, session: &mut Session) -> Result<Decision> {
                 let wanted: Vec<_> = lines
                     .enumerate()
                     .filter(is_wanted)
-                    .filter(|(at, _)| !skill.steps[*at].signs.iter().any(|sign| is_forbidden(event, sign)))
+                    .filter(|(at, _)| !skill.steps[*at].signs.iter().any(|sign| is_forbidden(&rules, event, sign)))
                     .collect();
                 loaded.nudged.extend(wanted.iter().filter(|(_, line)| !line.required).map(|(at, _)| *at));
                 loaded.holds += u32::from(wanted.iter().any(|(_, line)| line.required));
@@ -244,7 +240,7 @@ fn conclude(event: &Event, session: &mut Session) -> Result<Decision> {
         let fault = loaded.fault.clone().filter(|_| !matches!(event.moment, Moment::Stop { .. }));
         lacks.extend((!steps.is_empty() || fault.is_some()).then(|| Lack { skill: loaded.name.clone(), steps, fault }));
     }
-    Ok(match &event.moment {
+    match &event.moment {
         Moment::End { answer, held } => Decision::End {
             restore: lacks.is_empty() && held.as_ref().is_some_and(|held| !close::restates(answer, held)),
             lacks,
@@ -252,5 +248,5 @@ fn conclude(event: &Event, session: &mut Session) -> Result<Decision> {
         _ if lacks.is_empty() => Decision::Nothing,
         Moment::Stop { .. } => Decision::Hold(lacks),
         _ => Decision::Veto(lacks),
-    })
+    }
 }

@@ -107,12 +107,8 @@ pub struct Count {
     pub count: usize,
 }
 
-pub fn subject(text: &str) -> Id {
-    Id::from_bytes(&Sha256::digest(text)).expect("a SHA-256 has 32 bytes")
-}
-
 /// The verdict on the working tree that holds a folder.
-pub fn verdict_at(folder: &Path) -> Result<Option<(Repo, Report)>> {
+pub fn verdict_at(folder: &Path) -> Result<Option<(Repo, Target, Report)>> {
     let Some(top) = folder
         .canonicalize()
         .ok()
@@ -121,21 +117,22 @@ pub fn verdict_at(folder: &Path) -> Result<Option<(Repo, Report)>> {
         return Ok(None);
     };
     let repo = Repo::open_at(&top)?;
-    let report = Gate::of_caller(&repo, None)?.judge(&[Target::of_snapshot(&Snapshot::hash(&repo)?)])?;
-    Ok(Some((repo, report)))
+    let target = Target::of_snapshot(&Snapshot::hash(&repo)?);
+    let report = Gate::of_caller(&repo, None)?.judge(std::slice::from_ref(&target))?;
+    Ok(Some((repo, target, report)))
 }
 
 /// The checks that hold, and those that have failed. None holds under a policy that the gates would refuse.
-pub fn checks_at(folder: &Path, skills: &[&Skill]) -> BTreeMap<String, bool> {
+pub fn checks_at(folder: &Path, skills: &[Skill]) -> BTreeMap<String, bool> {
     let report = needs_checks(skills).then(|| verdict_at(folder).ok().flatten()).flatten();
-    let trees = report.iter().flat_map(|(_, report)| &report.trees).filter(|tree| tree.problems.is_empty());
+    let trees = report.iter().flat_map(|(.., report)| &report.trees).filter(|tree| tree.problems.is_empty());
     let judged = trees
         .flat_map(|tree| &tree.checks)
         .filter(|check| matches!(check.verdict.state, State::Passed | State::Failed));
     judged.map(|check| (check.name.clone(), check.verdict.state == State::Passed)).collect()
 }
 
-pub fn needs_checks(skills: &[&Skill]) -> bool {
+pub fn needs_checks(skills: &[Skill]) -> bool {
     skills.iter().flat_map(|skill| &skill.steps).flat_map(|step| &step.signs).any(|sign| matches!(sign, Sign::Check(_)))
 }
 
@@ -182,27 +179,25 @@ impl Session {
         least.filter(|_| self.recent.len() > MOST_RECENT).into_iter().for_each(|at| drop(self.recent.remove(at)));
     }
 
-    /// One for each loaded skill; `None` if its note is gone.
-    pub fn definitions(&self) -> Result<Vec<Option<Skill>>> {
-        let Some(notes) = (!self.skills.is_empty()).then(Notes::<Stored>::existing).transpose()?.flatten() else {
-            return Ok(Vec::new());
+    /// One for each loaded skill. One whose note is gone has no steps, and is at fault if any was required.
+    pub fn definitions(&mut self) -> Result<Vec<Skill>> {
+        let notes = (!self.skills.is_empty()).then(Notes::<Stored>::existing).transpose()?.flatten();
+        let read = |loaded: &mut Loaded| {
+            let place = notes.as_ref().zip(Id::from_hex(&loaded.digest));
+            let stored = place.map_or(Ok(None), |(notes, subject)| notes.get(subject))?;
+            if stored.is_none() && loaded.has_required_steps {
+                loaded.fault = Some("its required steps are no longer on record; open the skill again".into());
+            }
+            Ok(stored.map_or_else(|| Skill { name: loaded.name.clone(), steps: Vec::new() }, |stored| stored.skill))
         };
-        let read = |loaded: &Loaded| {
-            Id::from_hex(&loaded.digest).map_or(Ok(None), |subject| Ok(notes.get(subject)?.map(|stored| stored.skill)))
-        };
-        self.skills.iter().map(read).collect()
+        self.skills.iter_mut().map(read).collect()
     }
 
-    pub fn summary(&self) -> Result<Summary> {
+    pub fn summary(&mut self) -> Result<Summary> {
         let definitions = self.definitions()?;
-        let checks = self
-            .folder
-            .iter()
-            .flat_map(|folder| checks_at(folder, &definitions.iter().flatten().collect::<Vec<_>>()))
-            .collect();
-        let checklist = |(loaded, skill): (&Loaded, &Option<Skill>)| {
-            Some(loaded.progress.checklist(skill.as_ref()?, loaded.is_finished, &checks))
-        };
+        let checks = self.folder.iter().flat_map(|folder| checks_at(folder, &definitions)).collect();
+        let checklist =
+            |(loaded, skill): (&Loaded, &Skill)| loaded.progress.checklist(skill, loaded.is_finished, &checks);
         let ranked = |counts: Vec<(&String, usize)>| {
             let mut counts: Vec<_> =
                 counts.into_iter().map(|(tool, count)| Count { tool: tool.clone(), count }).collect();
@@ -213,7 +208,7 @@ impl Session {
             session: self.id.clone(),
             time: self.time,
             folder: self.folder.clone(),
-            skills: self.skills.iter().zip(&definitions).filter_map(checklist).collect(),
+            skills: self.skills.iter().zip(&definitions).map(checklist).collect(),
             faults: self
                 .skills
                 .iter()

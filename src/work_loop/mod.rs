@@ -223,7 +223,7 @@ pub fn start(repo: &Repo, key: &Key, base: CommitId, mode: Mode, with_features: 
 
 fn edit_lines(path: &Path, edit: impl FnOnce(&mut Vec<String>, &Page)) -> Result<()> {
     // Several runs may end at once.
-    let _lock = std::fs::File::open(path.parent().unwrap_or(path)).ok().filter(|folder| folder.lock().is_ok());
+    let _lock = files::lock(path.parent().unwrap_or(path)).ok();
     let text = read_file(path)?.ok_or("it is gone").cannot("edit", path)?;
     let mut lines: Vec<_> = text.trim_start_matches('\u{feff}').lines().map(str::to_owned).collect();
     edit(&mut lines, &Page::parse(&text));

@@ -297,6 +297,21 @@ fn required_steps_hold_three_times_refuse_to_complete_a_task_and_mark_the_answer
 }
 
 #[test]
+fn required_steps_whose_note_is_gone_are_not_taken_for_done() {
+    let shell = skill("");
+    let open = json!({"event": "skill", "name": "lint", "text": "---\nrequired_steps: [run: make]\n---\n"});
+    let veto = || send(&shell, json!({"event": "before", "tool": "kanban_complete"}))["veto"].to_string();
+    send(&shell, open.clone());
+    shell.ok("git -C ~/.local/share/git-shadow/private.git update-ref -d refs/notes/skills");
+    assert!(veto().contains("open the skill again"));
+    shell.run("git shadow steps --session").exits(1).says("no longer on record");
+    send(&shell, open);
+    assert!(veto().contains("required, missing"));
+    ran(&shell, "make");
+    assert_eq!(veto(), "null");
+}
+
+#[test]
 fn no_nudge_points_to_what_the_guard_blocks_and_earlier_calls_do_not_count() {
     let shell = skill("");
     ran(&shell, "git tag");
