@@ -1,6 +1,7 @@
 //! One run of one program: the rules that fit it, what it does with its words, and what it prints.
 
 use super::expand::ENVIRONMENT;
+use super::git::is_exclusion;
 use super::walk::Stream;
 use super::{Judge, Verdict};
 use crate::shell::grammar::{Arg, Invocation, Language, Role};
@@ -170,6 +171,7 @@ impl Judge<'_> {
         self.aim_search(call);
         for (role, arg) in &roles {
             match role {
+                _ if call.program == "git" && is_exclusion(arg) => {}
                 Role::Use if is_like("{*.sql,{.,..,}/*.{js,mjs,cjs,ts}}", &arg.text) => {
                     drop(self.script(arg, call.grammar.language.or(Some(Language::Opaque)), &[], input))
                 }
@@ -224,6 +226,7 @@ impl Judge<'_> {
         match call.program.as_str() {
             "git" => return self.git(call, args, input),
             "find" => return self.find_files(args),
+            "fd" | "fdfind" => return self.fd_files(args),
             "make" | "gmake" => self.make(call),
             "npm" | "pnpm" | "yarn" | "bun" => self.package_scripts(call, args),
             _ => self.file_roles(call, input),
@@ -241,6 +244,7 @@ impl Judge<'_> {
                 self.inline(&texts(words), input)
             }
             "docker exec" | "podman exec" | "docker compose exec" | "kubectl exec" => self.in_container(words, input),
+            "docker run" | "podman run" => self.through_mounts(call, words),
             "watch" | "git submodule foreach" => {
                 if call.program == "git" {
                     self.shell.lose_folder();
@@ -265,42 +269,6 @@ impl Judge<'_> {
             }
             _ => self.call(words, input),
         }
-    }
-
-    /// A container's files are seldom worth keeping, but its credentials and its database are real.
-    fn in_container(&mut self, words: &[Arg], input: &Stream) -> Stream {
-        let (found, unread) = (self.findings.len(), self.unread.len());
-        self.shell.is_remote = true;
-        self.shell.lose_folder();
-        let output = self.call(words, input);
-        let inside = self.findings.split_off(found);
-        self.findings
-            .extend(inside.into_iter().filter(|found| is_like("{credentials.*,outside.service}", &found.rule)));
-        self.unread.truncate(unread);
-        output
-    }
-
-    pub(super) fn for_each_file(&mut self, words: &[Arg], mark: &str, files: &[Arg]) -> Stream {
-        let mut output = Stream::unknown();
-        for file in files {
-            // In the middle of shell code, a name that is not known may be any code.
-            let name = |word: &Arg| {
-                if word.text.contains(' ') && file.is_glob {
-                    file.text.replace(UNKNOWN, "${_}")
-                } else {
-                    file.text.clone()
-                }
-            };
-            let fill = |word: &Arg| match word.text.contains(mark) {
-                true => file.with_text(&word.text.replace(mark, &name(word))),
-                false => word.clone(),
-            };
-            if words.iter().any(|word| word.text.contains(mark) && word.text.contains(' ')) {
-                self.review("it puts the names of files into a command".into());
-            }
-            output = self.call(&words.iter().map(fill).collect::<Vec<_>>(), &Stream::default()).blurred();
-        }
-        output
     }
 
     /// `None` if it runs no code of the caller's, or only a filter's.

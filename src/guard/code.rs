@@ -16,10 +16,13 @@ use crate::shell::{UNKNOWN, is_like, unescape};
 /// Each function, as `RECEIVER.NAME`, and the roles of its first arguments.
 const CALLS: &[(&str, &[Role])] = &[
     (
-        "{*.{readFile,readFileSync,createReadStream,file_get_contents,dotenv_values,read_file},{File,IO}.{read,readlines}}",
+        "{*.{readFile,readFileSync,readTextFile,readTextFileSync,createReadStream,file_get_contents,dotenv_values,read_file},{File,IO}.{read,readlines}}",
         &[Role::Read],
     ),
-    ("{*.{writeFile,writeFileSync,createWriteStream,file_put_contents},File.write}", &[Role::Overwrite]),
+    (
+        "{*.{writeFile,writeFileSync,writeTextFile,writeTextFileSync,createWriteStream,file_put_contents},File.write}",
+        &[Role::Overwrite],
+    ),
     ("*.{appendFile,appendFileSync,chmod,chmodSync}", &[Role::Change]),
     (
         "{*.{rmtree,unlink,unlinkSync,rm,rmSync,rmdirSync,rm_rf,rm_r,rimraf,removeSync},os.{remove,truncate},File.delete}",

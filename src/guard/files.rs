@@ -4,7 +4,7 @@ use super::Judge;
 use super::machine::Shape;
 use super::walk::Stream;
 use crate::shell::grammar::{Arg, Invocation, Role};
-use crate::shell::{UNKNOWN, is_like};
+use crate::shell::is_like;
 
 fn is_on_a_host(arg: &Arg) -> bool {
     arg.text.split('/').next().is_some_and(|first| first.contains(':'))
@@ -45,6 +45,10 @@ impl Judge<'_> {
                 } else if call.has("-x --extract") {
                     self.touch(Role::Change, &Arg::new("."));
                 }
+            }
+            // They show what they open.
+            "sqlite3" | "vi" | "vim" | "nvim" | "nano" | "ed" | "ex" => {
+                objects.iter().take(1).for_each(|file| self.touch(Role::Read, file))
             }
             "jq" => {
                 let is_file = |flag: &&crate::shell::grammar::Flag| flag.is("--rawfile") || flag.is("--slurpfile");
@@ -118,65 +122,5 @@ impl Judge<'_> {
                 self.back_up(file.path, self.located(&target).path, moves);
             }
         }
-    }
-
-    pub(super) fn find_files(&mut self, args: &[Arg]) -> Stream {
-        let args = &args[args.iter().take_while(|arg| ["-H", "-L", "-P", "-E"].contains(&arg.text.as_str())).count()..];
-        let (roots, mut rest) =
-            args.split_at(args.iter().take_while(|arg| !arg.text.starts_with(['-', '(', '!'])).count());
-        let roots = if roots.is_empty() { vec![Arg::new(".")] } else { roots.to_vec() };
-        let (mut names, mut is_narrowed, mut is_negated, mut depth) = (Vec::new(), false, false, "**/");
-        let found = |names: &[String], is_narrowed: bool, depth: &str| -> Vec<Arg> {
-            let all = [if is_narrowed { UNKNOWN.to_owned() } else { "*".to_owned() }];
-            let mut names = if names.is_empty() { all.to_vec() } else { names.to_vec() };
-            let depth = if names == [UNKNOWN] { "**/" } else { depth };
-            // Unlike the shell's, find's wildcards stand for a leading dot too.
-            let hidden: Vec<_> = names
-                .iter()
-                .filter(|name| depth.is_empty() && name.starts_with('*'))
-                .map(|name| format!(".{name}"))
-                .collect();
-            names.extend(hidden);
-            let below = |root: &Arg| {
-                names
-                    .iter()
-                    .map(|name| Arg { text: format!("{}/{depth}{name}", root.text), is_glob: true })
-                    .collect::<Vec<_>>()
-            };
-            roots.iter().flat_map(below).collect()
-        };
-        let mut output = None;
-        while let [word, after @ ..] = rest {
-            let value = after.first();
-            rest = after;
-            match word.text.as_str() {
-                "-name" | "-iname" if !is_negated && after.get(1).is_none_or(|next| next.text != "-prune") => {
-                    names.extend(value.map(|name| name.text.clone()));
-                    rest = after.get(1..).unwrap_or_default();
-                }
-                "-type" | "-maxdepth" | "-mindepth" => {
-                    is_narrowed |= value.is_some_and(|kind| kind.text == "l" || kind.text == "d");
-                    if word.text == "-maxdepth" && value.is_some_and(|depth| depth.text == "1") {
-                        depth = "";
-                    }
-                    rest = after.get(1..).unwrap_or_default();
-                }
-                "-delete" => found(&names, is_narrowed, depth).iter().for_each(|files| self.touch(Role::Delete, files)),
-                "-exec" | "-execdir" | "-ok" | "-okdir" => {
-                    let (words, after) =
-                        after.split_at(after.iter().take_while(|arg| arg.text != ";" && arg.text != "+").count());
-                    output = Some(self.for_each_file(words, "{}", &found(&names, is_narrowed, depth)));
-                    rest = after.get(1..).unwrap_or_default();
-                }
-                "-fprint" | "-fprint0" | "-fprintf" | "-fls" => {
-                    value.into_iter().for_each(|file| self.touch(Role::Overwrite, file))
-                }
-                "-printf" | "-ls" => output = Some(Stream::unknown()),
-                "(" | ")" | "-o" | "-or" | "-a" | "-print" | "-print0" | "-depth" | "-xdev" | "!" | "-not" => {}
-                _ => is_narrowed = true,
-            }
-            is_negated = word.text == "!" || word.text == "-not";
-        }
-        output.unwrap_or_else(|| Stream::of_paths(found(&names, is_narrowed, depth)))
     }
 }

@@ -10,6 +10,11 @@ use super::walk::Stream;
 use crate::shell::grammar::{Arg, Invocation, Role};
 use crate::shell::{UNKNOWN, is_like};
 
+/// A pathspec that names what git is to leave out.
+pub(super) fn is_exclusion(arg: &Arg) -> bool {
+    is_like("{:!,:^,:/!,:/^,:(exclude,:(*\\,exclude}*", &arg.text)
+}
+
 impl Judge<'_> {
     pub(super) fn git(&mut self, call: &Invocation, args: &[Arg], input: &Stream) -> Stream {
         if call.flags.iter().any(|flag| {
@@ -64,6 +69,11 @@ impl Judge<'_> {
             }
             "stash" if first == "clear" || first == "drop" && !self.saved.stash => self.drop_stash(),
             "update-ref" if first == "refs/stash" => self.drop_stash(),
+            "update-ref"
+                if call.has("--stdin") && self.mentions("refs/notes") && !self.is_on_scratch_repository(call) =>
+            {
+                self.block("gate.notes", "it rewrites receipts: `git update-ref`".into())
+            }
             "shadow" if call.name() == "git shadow verify" => self.policy_checks(),
             "stash" if first == "apply" => self.saved.stash = true,
             "stash" if first == "push" && objects.len() > 1 => {
@@ -102,14 +112,15 @@ impl Judge<'_> {
             }
             _ => self.follow_alias(call, args, input),
         }
+        let included = objects.iter().filter(|path| !is_exclusion(path));
         if call.has("--output") {
             self.review("it writes its output to a file".into());
             let named = args.iter().skip_while(|arg| arg.text != "--output").nth(1);
             call.values("--output").chain(named).for_each(|file| self.touch(Role::Overwrite, file));
         } else if verb == "log" && call.has("-p -u --patch") {
-            objects.iter().for_each(|path| self.touch(Role::Read, path));
+            included.for_each(|path| self.touch(Role::Read, path));
         } else if verb == "rm" && !call.has("--cached -n --dry-run") {
-            objects.iter().for_each(|path| self.touch(Role::Change, path));
+            included.for_each(|path| self.touch(Role::Change, path));
         } else if verb == "clean" && call.has("-x -X") && !call.has("-n --dry-run -e --exclude") && objects.is_empty() {
             self.touch(Role::Delete, &Arg::new(".env"));
         }
@@ -138,7 +149,11 @@ impl Judge<'_> {
                 }])
             }
             "for-each-ref" if objects.len() == 1 => {
-                Stream::of_text(format!("{}/{UNKNOWN}", first.trim_end_matches('/')))
+                let folder = first.trim_end_matches('/');
+                Stream::of_text(format!(
+                    "{}/{UNKNOWN}",
+                    if folder == "refs/notes" { "refs/notes/shadow" } else { folder }
+                ))
             }
             "show" | "cat-file" | "diff" => Stream { is_from_history: true, ..Stream::unknown() },
             _ => Stream::unknown(),
@@ -165,8 +180,7 @@ impl Judge<'_> {
         let head = (is_of_head && self.can_see(&self.shell.folder))
             .then(|| self.machine.git(&self.shell.folder, &["symbolic-ref", "-q", "--short", "HEAD"]))
             .flatten();
-        let may_have_switched =
-            self.within.iter().any(|(_, text)| text.contains("checkout") || text.contains("switch"));
+        let may_have_switched = self.mentions("checkout") || self.mentions("switch");
         if head.is_some_and(|head| [&b"main\n"[..], b"master\n"].contains(&&head[..])) && !may_have_switched {
             self.block("outside.service", "it overwrites the remote's default branch".into());
         }

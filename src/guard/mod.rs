@@ -5,9 +5,11 @@
 pub mod agent;
 mod calls;
 mod code;
+mod containers;
 mod expand;
 mod files;
 mod filters;
+mod finders;
 mod git;
 pub mod log;
 pub mod machine;
@@ -234,6 +236,11 @@ impl Judge<'_> {
             }
         };
         self.shown(&output);
+    }
+
+    /// Whether the command, or a script that is being followed, has this text in any case.
+    fn mentions(&self, word: &str) -> bool {
+        self.within.iter().any(|(_, text)| text.to_lowercase().contains(word))
     }
 
     fn find(&mut self, verdict: Verdict, is_gate: bool, rule: &str, reason: String) {

@@ -123,7 +123,7 @@ impl Judge<'_> {
             let mentions = rule.mentions.items();
             let is_in = |text: &str| mentions.iter().any(|word| text.to_lowercase().contains(word));
             let is_meant = mentions.is_empty()
-                || self.within.iter().any(|(_, text)| is_in(text))
+                || mentions.iter().any(|word| self.mentions(word))
                 || destroys && is_in(&self.peek(&self.look(path)));
             let verdict = match rule.kind {
                 _ if !is_meant => None,

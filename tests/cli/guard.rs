@@ -130,6 +130,27 @@ fn the_shell_is_read_as_bash_reads_it() {
         block  cd $(mktemp -d) && git --git-dir ~/project/.git config core.hooksPath x
         review git init /tmp/t && cd /tmp/t && git commit -nm x
         review rm .git/hooks/*.sample
+        block  git for-each-ref --format='delete %(refname)' refs/notes/shadow | git update-ref --stdin
+        block  git for-each-ref --format='%(refname)' refs/notes/ | xargs -n1 git update-ref -d
+        review echo 'delete refs/heads/old' | git update-ref --stdin
+        gate.hook fd . .git/hooks -X rm
+        block  fd -e txt . ~/Documents -x rm -f {}
+        block  fd -e rs | xargs rm
+        review fd -e orig -x rm
+        review fd -H '^.env$' | xargs cat
+        block  fd -e rs -e env | xargs cat
+        allow  fd -e rs . src | xargs wc -l
+        allow  git diff -- . ':!.env' ':^*.env' ':(exclude).env' ':(top,exclude)a/.env'
+        allow  git log -p -- . ':!.env'; git grep KEY -- ':!.env'
+        block  git diff -- ':(top).env'
+        block  docker run --rm -v ~/.aws:/a:ro alpine cat /a/credentials
+        block  docker run -v "$PWD":/w -w /w alpine rm -rf src
+        review docker run -v ~/.aws:/root/.aws -v "$PWD":/w -w /w tool rm -rf dist /var/cache
+        block  sqlite3 ~/.config/gcloud/credentials.db .dump
+        block  nano .env
+        allow  journalctl -u app -n 50; systemctl status app; dpkg -l
+        review journalctl --vacuum-t=1d
+        review systemctl -p status stop app
     "#,
     );
 }
