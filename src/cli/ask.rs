@@ -79,6 +79,9 @@ pub struct SendArgs {
     /// The message that this answers. For a request, that declines it
     #[arg(long, value_name = "ID")]
     reply_to: Option<String>,
+    /// Send it even if it seems to hold a secret
+    #[arg(long)]
+    yes: bool,
 }
 
 /// What `ask`, `handoff` and `send` print with `--json`.
@@ -129,7 +132,7 @@ fn clear(post: &Post<'_>, found: &News, yes: bool) -> Result<()> {
     if !found.secrets.is_empty() && !yes {
         let error =
             Error::new(format!("nothing was sent, because this seems to hold a secret: {}", some_of(&found.secrets)));
-        return Err(error.hint("ignore or remove it; if it may be published, pass --yes"));
+        return Err(error.hint("leave it out; if it may be published, pass --yes"));
     } else if found.uncommitted.is_empty() && found.commits == 0 {
         return Ok(());
     }
@@ -270,6 +273,8 @@ impl SendArgs {
         } else {
             letter.text.clone_from(&self.text);
         }
+        let secrets = Vec::from_iter(cargo::secrets_in(&letter.text).first().map(|_| "the text".to_owned()));
+        clear(&post, &News { secrets, ..News::default() }, self.yes)?;
         let earlier = self.reply_to.as_ref().map(|id| post.find(id)).transpose()?;
         letter.in_reply_to = earlier.as_ref().map(|kept| kept.message.letter.id.clone());
         let message = match earlier {

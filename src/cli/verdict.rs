@@ -188,9 +188,11 @@ fn advise(page: &mut Page, tree: &TreeReport, check: &CheckReport) {
         }
         State::Insufficient => {
             page.hint(ask("the missing signer", "verify", tree));
-            if let Some(first) = check.could_sign.first() {
-                let ask = command(&format!("ask --wait {}", shell_word(first)), tree.commit);
-                page.hint(format!("{} could sign; {ask} asks a witness", some_of(&check.could_sign)));
+            let others = &check.could_sign;
+            if !others.is_empty() {
+                let name = if let [only] = &others[..] { shell_word(only) } else { "NAME".to_owned() };
+                let ask = command(&format!("ask --wait {name}"), tree.commit);
+                page.hint(format!("{} could sign: {ask} asks a witness, and {verify} signs for you", some_of(others)));
             }
         }
         State::Stale if check.since.as_ref().is_some_and(|since| since.stray) => {

@@ -190,7 +190,7 @@ impl Judge<'_> {
                 flows: true,
                 ..self.apart(|judge| judge.run(stage, &input))
             }),
-            Node::Subshell(node) => self.apart(|judge| judge.run(node, input)),
+            Node::Subshell(node) | Node::Background(node) => self.apart(|judge| judge.run(node, input)),
             Node::Branch(node) => self.maybe(node, input).0,
             Node::Loop(node) => match self.maybe(node, input) {
                 (_, true) => self.maybe(node, input).0,

@@ -9,6 +9,7 @@ use crate::gate::Target;
 use crate::git::snapshot::Snapshot;
 use crate::git::{Change, Objects, Repo, as_path};
 use crate::guard::holds_credentials_by_name;
+use crate::guard::machine::Machine;
 use crate::id::{BlobId, CommitId, TreeId};
 use crate::receipt::message::Message;
 use crate::review::secrets;
@@ -28,7 +29,7 @@ pub struct News {
     pub secrets: Vec<String>,
 }
 
-fn secrets_in(text: &str) -> Vec<&str> {
+pub fn secrets_in(text: &str) -> Vec<&str> {
     let lines: Vec<_> = text.lines().collect();
     let is_secret =
         |at: &usize| secrets::find(lines[*at], lines.get(at + 1).unwrap_or(&"")).is_some_and(|secret| secret.is_sure);
@@ -80,10 +81,11 @@ pub fn news(post: &Post<'_>, target: &Target, snapshot: Option<&Snapshot>, with_
 
 /// The tree of the loop's files, the text of its handoff, and the files that seem to hold credentials.
 pub fn loop_files(repo: &Repo) -> Result<(TreeId, String, Vec<String>)> {
-    let contract = work_loop::open(repo.top()?)?.filter(work_loop::has_handoff).ok_or_else(|| {
-        Error::new("there is no handoff to send")
-            .hint(format!("run `git shadow loop init`, and write {FOLDER}/HANDOFF.md"))
-    })?;
+    let none = |hint: &str| Error::new("there is no handoff to send").hint(format!("{hint}write {FOLDER}/HANDOFF.md"));
+    let contract = work_loop::open(repo.top()?)?.ok_or_else(|| none("run `git shadow loop init`, and "))?;
+    if !work_loop::has_handoff(&contract) {
+        return Err(none(""));
+    }
     let mut files = BTreeMap::new();
     for name in LOOP_FILES {
         files.extend(work_loop::contract::read_file(&contract.folder.join(name))?.map(|text| (name, text)));
@@ -106,6 +108,16 @@ pub fn unpack(repo: &Repo, handoff: &Message, folder: &Path) -> Result<()> {
     let (head, loop_files) =
         handoff.head().zip(handoff.loop_files()).ok_or_else(|| Error::new("only a handoff can be opened"))?;
     let folder = std::path::absolute(folder).cannot("create", folder)?;
+    let folder = Machine::default().look(&folder).path;
+    if let Some(inside) = repo.top().ok().and_then(|top| folder.strip_prefix(top).ok())
+        && !repo.ignores(&format!("{}/{}/", repo.top()?.display(), inside.display()))?
+    {
+        return Err(Error::new(format!(
+            "{} lies in this working tree, and would become part of it",
+            text::path(inside)
+        ))
+        .hint("name a folder outside it, or one that git ignores"));
+    }
     repo.add_work_tree(&folder, head, handoff.subject)?;
     // The tree may have a link of that name.
     let target = folder.join(FOLDER);

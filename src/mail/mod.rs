@@ -126,7 +126,10 @@ impl<'a> Post<'a> {
 
     pub fn has_signer(&self, name: &str) -> Result<()> {
         let names = self.policy.signers.names();
-        let hint = format!("the signers are {}; if that one is new, run `git fetch`", text::some_of(&names));
+        let hint = format!(
+            "the signers are {}; a new one counts once the default branch lists them, and you have run `git fetch`",
+            text::some_of(&names)
+        );
         names
             .contains(&name)
             .then_some(())

@@ -20,6 +20,8 @@ pub enum Node {
     Chain(Vec<Node>),
     Pipeline(Vec<Node>),
     Subshell(Box<Node>),
+    /// A subshell that nothing waits for.
+    Background(Box<Node>),
     /// It may or may not run.
     Branch(Box<Node>),
     Loop(Box<Node>),

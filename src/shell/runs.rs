@@ -1,10 +1,16 @@
 //! The programs that a command's text runs, without regard to folders, files or variables.
 
+use std::path::PathBuf;
+
 use super::grammar::{Arg, Invocation, Language, Role};
 use super::{Node, Part, Redirect, UNKNOWN, Word, is_like, parse};
 
 pub struct Run {
     pub call: Invocation,
+    /// The program as it was named, with its folder.
+    pub path: PathBuf,
+    /// It is only started, or it stands after an `exit`.
+    pub is_unfinished: bool,
     /// It stands in an `if`, a loop or after `||`.
     pub is_conditional: bool,
     /// It only works on what the stage before it prints.
@@ -16,8 +22,9 @@ pub struct Run {
     pub feeds: Option<String>,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 struct Setting {
+    is_unfinished: bool,
     is_conditional: bool,
     is_piped: bool,
     sets_status: bool,
@@ -27,7 +34,7 @@ struct Setting {
 /// Wrappers are left out, and a script counts as the program in place of its interpreter.
 pub fn runs(text: &str) -> Vec<Run> {
     let mut found = Vec::new();
-    collect(&parse(text), Setting { is_conditional: false, is_piped: false, sets_status: true, depth: 0 }, &mut found);
+    collect(&parse(text), Setting { sets_status: true, ..Setting::default() }, &mut found);
     found
 }
 
@@ -49,6 +56,7 @@ fn collect(node: &Node, setting: Setting, found: &mut Vec<Run>) {
             add(&words, inputs, setting, found);
         }
         Node::Sequence(nodes) | Node::Pipeline(nodes) => {
+            let mut setting = setting;
             for (at, inner) in nodes.iter().enumerate() {
                 let is_piped = setting.is_piped || at > 0 && matches!(node, Node::Pipeline(_));
                 let before = found.len();
@@ -63,6 +71,7 @@ fn collect(node: &Node, setting: Setting, found: &mut Vec<Run>) {
                 {
                     earlier.feeds = Some(own.call.program.clone());
                 }
+                setting.is_unfinished |= matches!(inner, Node::Command(command) if is_like("{exit,exit *,exec *}", &command.text) && command.redirects.is_empty());
             }
         }
         Node::Chain(nodes) => {
@@ -76,6 +85,7 @@ fn collect(node: &Node, setting: Setting, found: &mut Vec<Run>) {
         Node::Subshell(node) | Node::Redirected(node, _) | Node::For { body: node, .. } => {
             collect(node, setting, found)
         }
+        Node::Background(node) => collect(node, Setting { is_unfinished: true, ..setting }, found),
         Node::Branch(node) | Node::Loop(node) => collect(node, maybe, found),
         Node::Words(words) => words.iter().for_each(|word| drop(text_of(word, setting, found))),
         Node::Function { .. } | Node::Unparsed => {}
@@ -111,7 +121,16 @@ fn add(words: &[Arg], inputs: Vec<Arg>, setting: Setting, found: &mut Vec<Run>) 
     } else if call.grammar.wraps.is_some() && !call.rest.is_empty() && !is_own_work && !call.has("-v") {
         add(&call.rest, inputs, inner, found);
     } else {
-        let Setting { is_conditional, is_piped, sets_status, .. } = setting;
-        found.push(Run { call, is_conditional, is_piped, sets_status, inputs, feeds: None });
+        let Setting { is_unfinished, is_conditional, is_piped, sets_status, .. } = setting;
+        found.push(Run {
+            call,
+            path: program.text.clone().into(),
+            is_unfinished,
+            is_conditional,
+            is_piped,
+            sets_status,
+            inputs,
+            feeds: None,
+        });
     }
 }

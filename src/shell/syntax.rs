@@ -114,7 +114,7 @@ impl Reader<'_> {
                 _ if is_in_doubt && !child.is_error() => Node::Unparsed,
                 _ if child.kind() == "file_redirect" => self.command(*child, &[*child]),
                 _ if !is_statement(child) => Node::Words(vec![self.word(*child)]),
-                Some("&") => Node::Subshell(Box::new(self.statement(*child))),
+                Some("&") => Node::Background(Box::new(self.statement(*child))),
                 _ => self.statement(*child),
             }
         });

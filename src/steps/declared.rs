@@ -63,6 +63,19 @@ fn own_lines(front: &str, line: usize) -> String {
     "\n".repeat(line) + &own.collect::<Vec<_>>().join("\n")
 }
 
+fn required(title: Option<String>, line: usize, sign: Sign) -> Step {
+    Step {
+        procedure: None,
+        title: shortened(&title.unwrap_or_else(|| sign.describe(true))),
+        line: line + 1,
+        is_declared: true,
+        is_optional: false,
+        may_fail: false,
+        signs: vec![sign],
+        series: Vec::new(),
+    }
+}
+
 pub fn apply(text: &str, front: &str, steps: &mut Vec<Step>) -> Result<()> {
     let is_key = |line: &str| {
         line.split_once(':')
@@ -90,7 +103,7 @@ pub fn apply(text: &str, front: &str, steps: &mut Vec<Step>) -> Result<()> {
         let wrong = |cause: &str| wrong(format!("entry {} {cause}", n + 1));
         let sign = match (entry.run, entry.read, entry.tool, entry.check, entry.step) {
             (Some(command), None, None, None, None) => match &runs(&without_placeholders(&command))[..] {
-                [only] => Sign::Command(Command::exact(&only.call, command.trim())),
+                [only] => Sign::Command(Command::exact(only, command.trim())),
                 _ => return Err(wrong("must run one command")),
             },
             (None, Some(path), None, None, None) if !path.is_empty() => {
@@ -107,20 +120,15 @@ pub fn apply(text: &str, front: &str, steps: &mut Vec<Step>) -> Result<()> {
                 }
                 (step.is_declared, step.is_optional, step.may_fail) = (true, false, false);
                 entry.title.iter().for_each(|title| step.title = shortened(title));
+                if let [first, others @ ..] = &std::mem::take(&mut step.series)[..] {
+                    step.signs = vec![first.clone()];
+                    steps.extend(others.iter().map(|sign| required(None, line, sign.clone())));
+                }
                 continue;
             }
             _ => return Err(wrong("must have exactly one of those keys")),
         };
-        let title = shortened(&entry.title.unwrap_or_else(|| sign.describe()));
-        steps.push(Step {
-            procedure: None,
-            title,
-            line: line + 1,
-            is_declared: true,
-            is_optional: false,
-            may_fail: false,
-            signs: vec![sign],
-        });
+        steps.push(required(entry.title, line, sign));
     }
     Ok(())
 }

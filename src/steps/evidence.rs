@@ -167,14 +167,23 @@ impl Reader {
             } else if self.is_program(first) && (is_ordered || span.contains(' '))
                 || mentions(pair[0].split_whitespace().last().unwrap_or_default(), "run") && span.contains(' ')
             {
-                found.extend(in_command(
-                    span,
-                    is_firm && (span.contains(' ') || mentions(clause, "run, execute, with")),
-                ));
+                let is_a_call = span.contains(' ') || span.starts_with("./") || mentions(clause, "run, execute, with");
+                found.extend(in_command(span, is_firm && is_a_call));
             }
             sentence.push_str(" code ");
         }
         found
+    }
+
+    /// Empty where the step may offer a choice: by an "or", by comments in a fence, or by commands in several blocks.
+    fn series(&self, blocks: &[Block]) -> Vec<Sign> {
+        let firm = |blocks: &[Block]| -> Vec<Sign> {
+            self.in_blocks(blocks).into_iter().filter_map(|(sign, is_firm)| is_firm.then_some(sign)).collect()
+        };
+        let has_choice =
+            blocks.iter().any(|block| mentions(&block.text, "or, either, one of") || block.text.contains("# "));
+        let has_one_place = blocks.chunks(1).filter(|block| !firm(block).is_empty()).count() == 1;
+        if has_one_place && !has_choice { firm(blocks).into_iter().take(MOST_SIGNS).collect() } else { Vec::new() }
     }
 
     fn in_blocks(&self, blocks: &[Block]) -> Vec<Mention> {
@@ -257,6 +266,7 @@ pub fn steps(document: &Document<'_>, found: Vec<Found>) -> Vec<Step> {
             is_optional,
             may_fail: mentions(&lead, "fail, fails, failing, red, reproduce") && !mentions(&lead, "fix"),
             signs,
+            series: reader.series(&document.blocks[step.blocks.clone()]),
         }
     };
     let procedures = found.chunk_by(|one, next| one.procedure == next.procedure);

@@ -37,6 +37,9 @@ pub struct Step {
     pub may_fail: bool,
     /// Any one of these shows that it was done.
     pub signs: Vec<Sign>,
+    /// Those that it orders one after another. If it is required, so is each.
+    #[serde(skip)]
+    series: Vec<Sign>,
 }
 
 impl Skill {

@@ -181,7 +181,7 @@ impl Progress {
                 None if is_passed_over || is_finished && (is_begun || step.is_declared) => State::Missing,
                 None => State::Pending,
             };
-            let mut evidence: Vec<_> = step.signs.iter().map(Sign::describe).collect();
+            let mut evidence: Vec<_> = step.signs.iter().map(|sign| sign.describe(step.is_declared)).collect();
             evidence.dedup();
             let checked = step.is_due() && state != State::Uncheckable && (is_begun || step.is_declared);
             Line {

@@ -1,5 +1,7 @@
 //! What shows that a step was done, and whether a tool call is that.
 
+use std::path::{Path, PathBuf};
+
 use serde::{Deserialize, Serialize};
 
 use crate::shell::grammar::{Invocation, Role};
@@ -27,6 +29,9 @@ pub enum Sign {
 pub struct Command {
     /// Empty if a variable names it.
     program: String,
+    /// The folder in the project or the skill where it lies, if the skill names one.
+    #[serde(default)]
+    place: PathBuf,
     /// The first operands must be these.
     verbs: Vec<String>,
     /// Flags and further words. They may be samples, so they only tell alike steps apart, unless it is `exact`.
@@ -48,6 +53,20 @@ pub enum Deed {
 fn is_word(text: &str, takes_digits: bool) -> bool {
     text.starts_with(|c: char| c.is_ascii_lowercase())
         && text.chars().all(|c| c.is_ascii_lowercase() || "-_:".contains(c) || takes_digits && c.is_ascii_digit())
+}
+
+/// In a required step, such a word is not taken for a sample.
+fn is_path(word: &str) -> bool {
+    word.contains('/') && !word.contains("path/to")
+}
+
+/// The folders before a script's name. Of a path that starts elsewhere on each machine, only the last one counts.
+fn place_of(run: &Run) -> PathBuf {
+    let varies = |part: &&str| is_like("{,..,~*,*\0*,\\{*,*_DIR,bin,.bin}", part);
+    let path = run.path.to_string_lossy();
+    let folders: Vec<_> = path.split('/').filter(|part| *part != ".").rev().skip(1).collect();
+    let depth = if folders.iter().any(varies) { 1 } else { folders.len() };
+    folders[..depth].iter().rev().filter(|part| !varies(part)).collect()
 }
 
 /// Its operands, in one of the spellings that mean the same.
@@ -85,10 +104,12 @@ fn runs_tests(program: &str, words: &[&str]) -> bool {
 
 impl Command {
     /// As the front matter gives it: every word counts.
-    pub fn exact(call: &Invocation, text: &str) -> Self {
+    pub fn exact(run: &Run, text: &str) -> Self {
+        let call = &run.call;
         let verbs: Vec<_> = words_of(call).into_iter().take(call.verbs).map(str::to_owned).collect();
         Self {
             program: call.program.clone(),
+            place: place_of(run),
             details: details_of(call, verbs.len()),
             verbs,
             exact: Some(text.to_owned()),
@@ -127,6 +148,7 @@ impl Command {
         (is_name && !is_trivial && !call.has("--help --version")).then_some(Self {
             details,
             program,
+            place: place_of(run),
             verbs,
             exact: None,
             is_shared: false,
@@ -153,7 +175,9 @@ impl Command {
         let in_any_place = call.program == "make" || !call.is_known && !call.leads_with_operand;
         let has_verbs = words.starts_with(&own) || in_any_place && own.iter().all(|verb| words.contains(verb));
         let is_idle = idle_flags(call).any(|flag| !self.details.contains(flag));
-        if is_idle || is_required && run.is_conditional || !(is_program && has_verbs || are_tests) {
+        let is_in_place = run.path.parent().unwrap_or(&run.path).ends_with(&self.place);
+        let is_in_doubt = run.is_conditional || run.is_unfinished || !is_in_place;
+        if is_idle || is_required && is_in_doubt || !(is_program && has_verbs || are_tests) {
             return None;
         }
         let mut given = details_of(call, if has_verbs { own.len() } else { 0 });
@@ -162,7 +186,12 @@ impl Command {
         let mut rest = given.iter();
         let is_in_order =
             self.details.iter().filter(|word| !word.starts_with('-')).all(|word| rest.any(|other| other == word));
-        (self.exact.is_none() || shared == self.details.len() && is_in_order).then_some(100 * own.len() + shared)
+        let has_paths = self.details.iter().filter(|word| is_path(word)).all(|path| given.contains(path));
+        let is_whole = match self.exact {
+            Some(_) => shared == self.details.len() && is_in_order,
+            None => !is_required || has_paths,
+        };
+        is_whole.then_some(100 * own.len() + shared)
     }
 }
 
@@ -170,7 +199,7 @@ impl Sign {
     pub fn fit(&self, deed: &Deed, is_required: bool) -> Option<usize> {
         match (self, deed) {
             (Self::Command(command), Deed::Ran(run)) => command.fit(run, is_required),
-            (Self::File(end), Deed::Read(path)) => std::path::Path::new(path).ends_with(end).then_some(0),
+            (Self::File(end), Deed::Read(path)) => Path::new(path).ends_with(end).then_some(0),
             (Self::Tool(tool), Deed::Called(called)) => (tool == called).then_some(0),
             _ => None,
         }
@@ -189,10 +218,10 @@ impl Sign {
         Some(words.iter().map(|word| crate::text::shell_word(word)).collect::<Vec<_>>().join(" "))
     }
 
-    pub fn describe(&self) -> String {
+    pub fn describe(&self, is_required: bool) -> String {
         match self {
             Self::Command(Command { exact: Some(text), .. }) => format!("run `{text}`"),
-            Self::Command(Command { program, verbs, .. }) => {
+            Self::Command(Command { program, place, verbs, details, .. }) => {
                 let run = if is_like("{npm,pnpm,yarn}", program)
                     && !is_like("{test,start,ci,install,publish,version,pack,audit,}", &verbs.concat())
                 {
@@ -200,7 +229,10 @@ impl Sign {
                 } else {
                     ""
                 };
-                format!("run `{}`", format!("{program}{run} {}", verbs.join(" ")).trim())
+                let paths = details.iter().filter(|word| is_required && is_path(word));
+                let words: Vec<_> = verbs.iter().chain(paths).cloned().collect();
+                let program = if is_required { place.join(program) } else { program.into() };
+                format!("run `{}`", format!("{}{run} {}", program.display(), words.join(" ")).trim())
             }
             Self::File(path) => format!("read {path}"),
             Self::Tool(tool) => format!("call {tool}"),
@@ -221,12 +253,12 @@ pub fn deeds(tool: &str, args: &serde_json::Value) -> Vec<Deed> {
     let mut deeds = vec![Deed::Called(tool.to_owned())];
     match tool {
         "terminal" => {
-            let mut folder = std::path::PathBuf::from(text("workdir"));
+            let mut folder = PathBuf::from(text("workdir"));
             for mut run in runs(text("command")) {
                 folder.extend(run.call.operands.first().filter(|_| run.call.program == "cd").map(|to| &to.text));
                 deeds.extend(files_read(&run).map(|path| Deed::Read(folder.join(path).to_string_lossy().into_owned())));
-                // It has only been started.
-                run.is_conditional |= args["background"] == true;
+                run.is_unfinished |= args["background"] == true;
+                run.path = folder.join(&run.path);
                 deeds.push(Deed::Ran(run));
             }
         }

@@ -227,6 +227,31 @@ fn nothing_is_taken_on_trust_for_a_required_step() {
 }
 
 #[test]
+fn a_required_step_needs_each_of_its_commands_on_its_own_paths_and_run_to_the_end() {
+    let shell = skill(
+        "---\nrequired_steps: [step: 1, step: 2, step: 3, run: ./scripts/check.sh]\n---\n## Steps\n1. Run `pytest tests/slow -k sample`.\n\
+        2. Run `git add -A`, then `git push`.\n3. Run `gh pr create` or `docker push`.\n4. Seed the data: `./seed.sh`\n",
+    );
+    for (command, expected) in [
+        ("pytest tests/fast; git add .; other/check.sh", "missing done missing missing missing missing"),
+        ("pytest tests/slow & git push; exit 0; scripts/check.sh", "missing missing missing pending done missing"),
+        (
+            "exec >log; pytest ./tests/slow/; docker push; cd scripts; sh check.sh",
+            "done missing done missing missing done",
+        ),
+        ("git add -A && git push && ./seed.sh && /skills/a/scripts/check.sh", "missing done missing done done done"),
+    ] {
+        assert_eq!(states(&shell, &[command], "--finished"), expected, "{command}");
+    }
+    shell.run("git shadow steps $W --trace $W/trace --finished").says("(run `pytest tests/slow`)");
+    shell.write(
+        "../SKILL.md",
+        "---\nrequired_steps: [run: ~/skills/a/scripts/x.py, run: .venv/bin/ruff, run: a/ci/x.sh]\n---\n",
+    );
+    assert_eq!(states(&shell, &["python /opt/scripts/x.py; ruff; b/ci/x.sh"], "--finished"), "done done missing");
+}
+
+#[test]
 fn wording_decides_what_is_asked_of_the_agent() {
     let steps = [
         "When done, run `git push`.",

@@ -263,6 +263,8 @@ fn ask_says_what_it_publishes_keeps_it_out_of_the_clone_and_stops_at_a_secret() 
     dev.run(&format!("echo ghp_{} >token; rm .env; git shadow ask bob", "a1B2c3D4e".repeat(4)))
         .exits(2)
         .says("secret: token");
+    dev.run("git shadow send bob - <token").exits(2).says("secret: the text");
+    dev.run("git shadow send bob - <~/.config/git-shadow/signing.key").exits(2).says("secret: the text");
     assert_eq!(team.waiting(), 0);
     let before = dev.ok("rm token; git status --short; git count-objects");
     dev.run("git shadow ask bob").exits(0).says("this publishes 1 uncommitted file to origin:\n  draft");
@@ -295,6 +297,8 @@ fn text_stays_text_and_a_handoff_is_only_laid_out() {
     let id = dev.run("git shadow handoff bob --json").says("1 uncommitted file").json()["id"].clone();
     bob.ok("printf '#!/bin/sh\\ntouch $W/ran' >.git/hooks/post-checkout; chmod +x .git/hooks/post-checkout");
     bob.run(WITNESS).says("no request is waiting");
+    bob.run(&format!("git shadow inbox {id} --open taken")).exits(2).says("lies in this working tree");
+    bob.ok(&format!("echo trees/ >.git/info/exclude; git shadow inbox {id} --open trees/taken"));
     bob.run(&format!("git shadow inbox {id} --open ../taken")).exits(0).says("| Next: the tax.");
     let taken = bob.at("taken");
     assert_eq!((taken.hash(), taken.read(".hermes-loop/LOOP.md")), (dev.hash(), dev.read(".hermes-loop/LOOP.md")));
