@@ -2,6 +2,7 @@
 
 use super::expand::ENVIRONMENT;
 use super::git::is_exclusion;
+use super::sweep::NO_DOT;
 use super::walk::Stream;
 use super::{Judge, Verdict};
 use crate::shell::grammar::{Arg, Invocation, Language, Role};
@@ -253,8 +254,9 @@ impl Judge<'_> {
             }
             "xargs" | "parallel" => {
                 let listed = input.text.as_ref().map(|text| text.split_whitespace().map(Arg::new).collect());
-                let items = listed
+                let mut items = listed
                     .unwrap_or_else(|| if input.paths.is_empty() { vec![Arg::unknown()] } else { input.paths.clone() });
+                items.extend(input.is_status.then(|| Arg { text: format!("./**/{NO_DOT}*"), is_glob: true }));
                 let mark = call.values("-I --replace").next().map_or("{}", |mark| &mark.text);
                 if words.iter().any(|word| word.text.contains(mark)) {
                     self.for_each_file(words, mark, &items)

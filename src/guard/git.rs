@@ -148,6 +148,9 @@ impl Judge<'_> {
                     is_glob: true,
                 }])
             }
+            "status" if call.has("-s --short --porcelain") && objects.is_empty() => {
+                Stream { is_status: true, ..Stream::unknown() }
+            }
             "for-each-ref" if objects.len() == 1 => {
                 let folder = first.trim_end_matches('/');
                 Stream::of_text(format!(

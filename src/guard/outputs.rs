@@ -81,6 +81,11 @@ impl Judge<'_> {
                     .collect();
                 Stream::of_paths(if folders.is_empty() { vec![below(&Arg::new("."))] } else { folders })
             }
+            ("cut" | "awk" | "sed" | "grep", _) if input.is_status => {
+                let keeps_all =
+                    call.program == "cut" || is_like("{\\{*,s/*,*\\?\\?*}", &texts(objects)) && !call.has("-v");
+                Stream { is_status: keeps_all, ..Stream::unknown() }
+            }
             ("grep" | "rg", _) if call.has("-c -q --count --quiet") => Stream::unknown(),
             ("grep" | "egrep" | "rg", Some(pattern)) if input.holds(ENVIRONMENT) => {
                 let is_secret = pattern

@@ -66,6 +66,8 @@ pub(super) struct Stream {
     pub file: Option<Arg>,
     /// It is what a file held in some commit.
     pub is_from_history: bool,
+    /// It lists the uncommitted files, or all that are untracked.
+    pub is_status: bool,
 }
 
 impl Stream {

@@ -110,7 +110,7 @@ pub fn unpack(repo: &Repo, handoff: &Message, folder: &Path) -> Result<()> {
     let folder = std::path::absolute(folder).cannot("create", folder)?;
     let folder = Machine::default().look(&folder).path;
     if let Some(inside) = repo.top().ok().and_then(|top| folder.strip_prefix(top).ok())
-        && !repo.ignores(&format!("{}/{}/", repo.top()?.display(), inside.display()))?
+        && !repo.ignores(&format!("{}/", folder.display()))?
     {
         return Err(Error::new(format!(
             "{} lies in this working tree, and would become part of it",

@@ -214,6 +214,10 @@ fn git_is_asked_what_would_be_lost() {
         review test -f .env || cp .env.example .env
         block  git stash && git stash drop
         block  git diff | git apply -R
+        block  git status --porcelain | awk '{print $2}' | xargs rm -f
+        block  git status -s | grep '^??' | cut -c4- | xargs rm -r
+        review git status -s | grep '[.]orig$' | cut -c4- | xargs rm
+        allow  git status -s | cut -c4- | sort
         block  git push -f
         review git add src && git commit -m x && git reset --hard
         review git worktree add ../new && rm -rf ../new
