@@ -118,7 +118,8 @@ impl Judge<'_> {
             let name = source.text.trim_end_matches('/').rsplit('/').next().unwrap_or_default();
             let target = if is_folder { source.with_text(&format!("{}/{name}", target.text)) } else { target.clone() };
             self.write(&target, keeps, &content);
-            if call.program != "ln" && !keeps && !target.text.starts_with("/dev/") && !self.shell.is_conditional {
+            let is_certain = !keeps && !self.shell.is_conditional && self.can_see(&file.path);
+            if is_certain && call.program != "ln" && !target.text.starts_with("/dev/") {
                 self.back_up(file.path, self.located(&target).path, moves);
             }
         }

@@ -266,7 +266,7 @@ impl Judge<'_> {
         } else if path.ends_with("git-shadow") && std::env::current_exe().is_ok_and(|own| own == *path) {
             self.block("gate.guard", format!("it changes git-shadow itself: {name}"));
         }
-        if role == Role::Delete {
+        if role == Role::Delete && self.can_see(path) {
             self.lose_backups(path, is_pattern);
         }
         let is_made_here = self.written.contains_key(path) && file.shape == Shape::Missing;

@@ -200,6 +200,8 @@ fn git_is_asked_what_would_be_lost() {
         block  echo new >~/.toolrc
         review cp ~/.toolrc ~/.toolrc.bak && echo new >~/.toolrc
         block  cp ~/.toolrc /tmp/t && echo new >~/.toolrc && rm /tmp/t
+        review mv notes.txt $SAFE; rm $OTHER
+        block  ssh host cp ~/.toolrc /tmp/t; echo new >~/.toolrc
         review mv dist /tmp/old && rm -r /tmp/old
         review git stash push -- src/main.rs && git restore src/main.rs
         not-read-only [ -f local.sh ] && . local.sh
