@@ -239,11 +239,7 @@ impl Judge<'_> {
         let (variables, words) = call.rest.split_at(call.rest.iter().take_while(|arg| is_assignment(arg)).count());
         self.assign_words(variables, true);
         match call.name().as_str() {
-            "ssh" => {
-                self.shell.is_remote = true;
-                self.shell.lose_folder();
-                self.inline(&texts(words), input)
-            }
+            "ssh" => self.elsewhere(|judge| judge.inline(&texts(words), input)),
             "docker exec" | "podman exec" | "docker compose exec" | "kubectl exec" => self.in_container(words, input),
             "docker run" | "podman run" => self.through_mounts(call, words),
             "watch" | "git submodule foreach" => {

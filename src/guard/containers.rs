@@ -11,9 +11,7 @@ impl Judge<'_> {
     /// A container's files are seldom worth keeping, but its credentials and its database are real.
     pub(super) fn in_container(&mut self, words: &[Arg], input: &Stream) -> Stream {
         let (found, unread) = (self.findings.len(), self.unread.len());
-        self.shell.is_remote = true;
-        self.shell.lose_folder();
-        let output = self.call(words, input);
+        let output = self.elsewhere(|judge| judge.call(words, input));
         let inside = self.findings.split_off(found);
         self.findings
             .extend(inside.into_iter().filter(|found| is_like("{credentials.*,outside.service}", &found.rule)));

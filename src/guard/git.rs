@@ -183,7 +183,8 @@ impl Judge<'_> {
         let head = (is_of_head && self.can_see(&self.shell.folder))
             .then(|| self.machine.git(&self.shell.folder, &["symbolic-ref", "-q", "--short", "HEAD"]))
             .flatten();
-        let may_have_switched = self.mentions("checkout") || self.mentions("switch");
+        let may_have_switched =
+            self.within.iter().any(|(_, text)| text.contains("checkout") || text.contains("switch"));
         if head.is_some_and(|head| [&b"main\n"[..], b"master\n"].contains(&&head[..])) && !may_have_switched {
             self.block("outside.service", "it overwrites the remote's default branch".into());
         }

@@ -145,6 +145,16 @@ impl Judge<'_> {
         result
     }
 
+    /// On another host or in a container. What is stashed or committed there saves nothing here.
+    pub(super) fn elsewhere(&mut self, work: impl FnOnce(&mut Self) -> Stream) -> Stream {
+        let (saved, staged) = (self.saved, self.staged.clone());
+        self.shell.is_remote = true;
+        self.shell.lose_folder();
+        let output = work(self);
+        (self.saved, self.staged) = (saved, staged);
+        output
+    }
+
     /// Counts a step, and goes one level down. Past the limits, the work is left out and the command is unread.
     pub(super) fn step<T: Default>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
         self.steps += 1;

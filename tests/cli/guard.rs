@@ -151,6 +151,9 @@ fn the_shell_is_read_as_bash_reads_it() {
         allow  journalctl -u app -n 50; systemctl status app; dpkg -l
         review journalctl --vacuum-t=1d
         review systemctl -p status stop app
+        review systemctl --kill-whom status stop app
+        review systemctl --boot-loader-entry status set-default rescue.target
+        review dpkg --path-exclude -l -P app
     "#,
     );
 }
@@ -221,6 +224,9 @@ fn git_is_asked_what_would_be_lost() {
         review git status -s | grep '[.]orig$' | cut -c4- | xargs rm
         allow  git status -s | cut -c4- | sort
         block  git push -f
+        block  git commit -m 'Checkout page'; git push -f
+        block  docker exec web git stash; git reset --hard
+        block  git add src; ssh host git commit -am x; git reset --hard
         review git add src && git commit -m x && git reset --hard
         review git worktree add ../new && rm -rf ../new
         allow  grep -r main .
