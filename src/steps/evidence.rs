@@ -176,14 +176,14 @@ impl Reader {
     }
 
     /// Empty where the step may offer a choice: by an "or", by comments in a fence, or by commands in several blocks.
-    fn series(&self, blocks: &[Block]) -> Vec<Sign> {
-        let firm = |blocks: &[Block]| -> Vec<Sign> {
-            self.in_blocks(blocks).into_iter().filter_map(|(sign, is_firm)| is_firm.then_some(sign)).collect()
-        };
-        let has_choice =
-            blocks.iter().any(|block| mentions(&block.text, "or, either, one of") || block.text.contains("# "));
-        let has_one_place = blocks.chunks(1).filter(|block| !firm(block).is_empty()).count() == 1;
-        if has_one_place && !has_choice { firm(blocks).into_iter().take(MOST_SIGNS).collect() } else { Vec::new() }
+    fn series(&self, blocks: &[Block], mentioned: &[Mention]) -> Vec<Sign> {
+        let firm: Vec<_> =
+            mentioned.iter().filter(|(_, is_firm)| *is_firm).map(|(sign, _)| sign.clone()).take(MOST_SIGNS).collect();
+        let has_choice = |block: &Block| mentions(&block.text, "or, either, one of") || block.text.contains("# ");
+        let gives_orders = |block: &&[Block]| self.in_blocks(block).iter().any(|(_, is_firm)| *is_firm);
+        let is_series =
+            !firm.is_empty() && !blocks.iter().any(has_choice) && blocks.chunks(1).filter(gives_orders).count() == 1;
+        if is_series { firm } else { Vec::new() }
     }
 
     fn in_blocks(&self, blocks: &[Block]) -> Vec<Mention> {
@@ -245,6 +245,7 @@ pub fn steps(document: &Document<'_>, found: Vec<Found>) -> Vec<Step> {
             || may_be_skipped
             || is_conditional
             || !mentioned.is_empty() && mentioned.iter().all(|(_, is_firm)| !is_firm);
+        let series = reader.series(&document.blocks[step.blocks.clone()], &mentioned);
         mentioned.sort_by_key(|(_, is_firm)| !is_firm);
         let mut signs = Vec::new();
         for (mut sign, _) in mentioned {
@@ -266,7 +267,7 @@ pub fn steps(document: &Document<'_>, found: Vec<Found>) -> Vec<Step> {
             is_optional,
             may_fail: mentions(&lead, "fail, fails, failing, red, reproduce") && !mentions(&lead, "fix"),
             signs,
-            series: reader.series(&document.blocks[step.blocks.clone()]),
+            series,
         }
     };
     let procedures = found.chunk_by(|one, next| one.procedure == next.procedure);
