@@ -1,0 +1,50 @@
+//! Notices a command that said nothing but that it had nothing to do.
+
+use super::pattern::Pattern;
+
+static NOTHING_TO_DO: Pattern = Pattern::new(concat!(
+    r"^g?make(?:\[\d+\])?: (?:.* is up to date|Nothing to be done for .*)\.$",
+    r"|^No projects (?:matched the filters|found) in ",
+    r"|None of the selected packages has an? .* script$",
+    r"|No tasks were (?:executed as part of this run\.|run)$",
+    r"|^lerna success run No packages found with the lifecycle script ",
+));
+
+/// What make, package managers and task runners print around any command.
+static BANNER: Pattern = Pattern::new(concat!(
+    r"^g?make(?:\[\d+\])?: (?:Entering|Leaving) directory |^(?:\S*/)?g?make ",
+    r"|^[>$] |^npm (?:warn|WARN|notice)\b|^yarn run v|^Done(?: in .*)?$|^\S+ \S+\$ ",
+    r"|^Scope: |ERR_PNPM_RECURSIVE_RUN_NO_SCRIPT$|^lerna (?:notice|info) ",
+    r"|^ *• |^turbo \d|^ WARNING |^ *(?:Tasks|Cached): +0 |^ +Time: ",
+));
+
+/// Enough for any banner. Beyond that, the command has done something.
+const MOST_LINES: usize = 1000;
+
+#[derive(Default)]
+pub struct Idle {
+    /// The output so far. It is judged at the end, since most outputs are ruled out by then with no pattern compiled.
+    lines: Vec<String>,
+    is_ruled_out: bool,
+}
+
+impl Idle {
+    pub fn read(&mut self, line: &str) {
+        if self.is_ruled_out || line.is_empty() {
+            return;
+        }
+        self.lines.push(line.to_owned());
+        if self.lines.len() > MOST_LINES {
+            *self = Self { lines: Vec::new(), is_ruled_out: true };
+        }
+    }
+
+    /// The line that says so.
+    pub fn finish(self) -> Option<String> {
+        let has_cue =
+            |line: &&String| ["up to date", "Nothing to", "No ", "None of"].iter().any(|cue| line.contains(cue));
+        let said = self.lines.iter().filter(has_cue).find(|line| NOTHING_TO_DO.is_match(line))?;
+        let is_all = self.lines.iter().all(|line| NOTHING_TO_DO.is_match(line) || BANNER.is_match(line));
+        is_all.then(|| said.trim_start_matches([' ', '×']).to_owned())
+    }
+}

@@ -1,0 +1,134 @@
+//! jest, vitest, mocha and bun. `node --test` is with TAP.
+
+use super::super::rule::{Action::*, Cue::*, Line, Runner, after, always, during};
+use super::super::runs::{Runs, State};
+use super::NO_LINE;
+
+pub static JEST: Runner = Runner {
+    name: "jest",
+    has_parts: false,
+    rules: &[
+        always(Starts("PASS "), JEST_FILE, &[Join, CloseSection]),
+        always(Starts("FAIL "), JEST_FILE, &[Join, CloseSection]),
+        always(Starts("PASS "), r"^ ?PASS ", &[CloseSection]),
+        always(Starts("FAIL "), r"^ ?FAIL ", &[CloseSection]),
+        always(Starts("●  process.exit"), r"^  ●  process\.exit called with ", &[Join]),
+        always(Starts("● Console"), r"^  ● Console$", &[CloseSection]),
+        always(Starts("● "), r"^  ● (?<test>.+)$", &[Failure]),
+        // A file that cannot be loaded fails no test.
+        always(Starts("Test Suites: "), r"^Test Suites: \d+ failed, .*\d+ total$", &[Join, Fail, CloseSection]),
+        always(Starts("Test Suites: "), r"^Test Suites: .*\d+ total$", &[Join, CloseSection]),
+        during(Starts("Tests: "), r"^Tests: +(?<counts>.*\d+ total)$", &[Count, End]),
+        always(
+            Starts("No tests found"),
+            r"^No tests found(?:, exiting with code| related to files changed)",
+            &[Join, Count, End],
+        ),
+    ],
+    message: r"^    ([^\s>].*)",
+};
+
+const JEST_FILE: &str = r"^ ?(?:PASS|FAIL) .*(?:\.test|\.spec|__tests__/.*)\.[cm]?[jt]sx?(?: \(.*\))?$";
+
+pub static VITEST: Runner = Runner {
+    name: "vitest",
+    has_parts: false,
+    rules: &[
+        always(Starts("RUN "), r"^ RUN  v\d+\.\d+\.\d+", &[Start]),
+        always(Starts("Test Files "), r"^ Test Files  \d+ failed.* \(\d+\)$", &[Join, Fail]),
+        always(Starts("Test Files "), r"^ Test Files  (?:.* \(\d+\)|no tests)$", &[Join]),
+        during(Starts("Tests "), r"^ {6}Tests  (?<counts>.* \(\d+\)|no tests)$", &[Count, End]),
+        after(Starts("Errors "), r"^ {5}Errors  \d+ error", &[Fail]),
+        always(Starts("No test files found"), r"^No test files found, exiting with code", &[Join, Count, End]),
+        during(Starts("BENCH "), r"^ BENCH  Summary", &[Withdraw]),
+        during(Starts("FAIL "), r"^ FAIL  +(?<test>.+)$", &[Failure]),
+        during(Starts("⎯"), r"^⎯", &[CloseSection]),
+    ],
+    message: r"^(\w.*)",
+};
+
+/// mocha starts with two blank lines and an indented one, and many programs print ticks. Only both together are a start.
+pub static MOCHA: Runner = Runner {
+    name: "mocha",
+    has_parts: false,
+    rules: &[
+        always(Number(" passing ("), r"^  (?<passed>\d+) passing \(\d+(?:ms|s|m|h)\)$", &[Code(passing)]),
+        after(Number(" pending"), r"^  (?<skipped>\d+) pending$", &[Count]),
+        after(Number(" failing"), r"^  (?<failed>\d+) failing$", &[Count]),
+        after(Number(") "), r"^  \d+\) (?<test>.+?):?$", &[Failure]),
+        after(Any, r"^ {7,}(?<test>\S.*?):?$", &[MoreName]),
+        // The summaries of ava, tap-spec, jasmine and karma, which look like mocha until then
+        during(Any, r"^ *(?:\d+ (?:tests? passed|specs?,)|passing: +\d+$|Executed \d+ of \d+|SUMMARY:$)", &[Withdraw]),
+        always(Gap, r"^  (?:✔|✓) \S", &[Code(may_start), Code(tick)]),
+        always(Gap, r"^  \S", &[Code(may_start)]),
+        during(Any, r"^(?:  )+(?:✔|✓) \S", &[Code(tick)]),
+    ],
+    message: r"^ {5,6}(\w*(?:Error|Exception)\b.*)",
+};
+
+/// Suites' titles and a first test's prints may come between the start and the first tick.
+const MOST_LINES_TO_FIRST_TICK: u64 = 12;
+
+fn may_start(runs: &mut Runs, line: &Line<'_>) {
+    match runs.open(&MOCHA) {
+        Some(run) if run.state == State::Running => run.progress.seen_before_restart = run.progress.seen,
+        _ => {
+            runs.withdraw(&MOCHA);
+            runs.start(&MOCHA, State::Unsure).progress.header = Some(line.number);
+        }
+    }
+}
+
+fn tick(runs: &mut Runs, line: &Line<'_>) {
+    let Some(run) = runs.open(&MOCHA) else { return };
+    if run.state == State::Running || line.number - run.progress.header.unwrap_or(0) <= MOST_LINES_TO_FIRST_TICK {
+        run.state = State::Running;
+        run.progress.seen += 1;
+    }
+}
+
+fn passing(runs: &mut Runs, line: &Line<'_>) {
+    if let Some(run) = runs.open(&MOCHA) {
+        let before = std::mem::take(&mut run.progress.seen_before_restart);
+        if run.state == State::Unsure {
+            runs.withdraw(&MOCHA);
+        } else if before > 0 && line.found.number("passed") == Some(run.progress.seen - before) {
+            // It did start again, and this summary is only for the ticks since.
+            run.progress.seen = before;
+            runs.start(&MOCHA, State::Running);
+        }
+    }
+    runs.end(&MOCHA).count(&line.found);
+}
+
+pub static BUN: Runner = Runner {
+    name: "bun test",
+    has_parts: false,
+    rules: &[
+        always(Starts("bun test v"), r"^bun test v\d+\.\d+", &[Start]),
+        during(Number(" "), r"^ +(?<counts>\d+ (?:pass|skip|todo|fail|errors?))$", &[Count, CloseSection]),
+        during(Starts("Ran "), r"^Ran \d+ tests? across \d+ files?\.", &[Count, End]),
+        during(
+            Any,
+            r"^(?:The following filters did not match any test files|No tests found!|error: (?:0 test files|regex .* matched 0 tests))",
+            &[Count, End],
+        ),
+        // The error comes before the test's name.
+        during(Starts("(fail) "), r"^\(fail\) (?<test>.+?)(?: \[[\d.]+m?s\])?$", &[Failure, CloseSection]),
+        during(Starts("(pass) "), r"^\(pass\) ", &[CloseSection]),
+        during(Any, r"^(?:error|\w*Error): ", &[Output]),
+    ],
+    message: r"^((?:error|\w*Error|Expected|Received): .*)",
+};
+
+/// Nx, and lerna through it, replay a task's log.
+pub static NX: Runner = Runner {
+    name: "nx",
+    has_parts: false,
+    rules: &[always(
+        Starts("> "),
+        r"^> (?:nx run )?\S+:test\S* .*\[(?:(?:local|remote) cache|existing outputs match the cache.*)\]$",
+        &[Start, Cached, End],
+    )],
+    message: NO_LINE,
+};
