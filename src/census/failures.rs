@@ -64,6 +64,7 @@ impl Sections {
                     self.open(Section { test: test.to_owned(), length: 0, ..section }, action);
                 }
             }
+            Action::Discard => self.open.retain(|section| !is_ours(section)),
             Action::MoreName => {
                 let Some(section) = self.open.iter_mut().find(|section| is_ours(section)) else { return };
                 if section.body.is_empty() && section.test.len() < LONGEST_LINE {
@@ -131,6 +132,10 @@ impl Sections {
 
     fn close(&mut self, at: usize) {
         let section = self.open.remove(at);
+        // `pytest -rA` gives each test that passed a heading too, with nothing under it.
+        if section.runner == &runners::PYTEST && section.body.is_empty() {
+            return;
+        }
         if section.rank.is_none() {
             if !section.body.is_empty() {
                 self.undecided.push_back(section);

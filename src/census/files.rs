@@ -18,7 +18,7 @@ impl<'a> Files<'a> {
         Self { root, by_name }
     }
 
-    /// The first file of the tree that the text names with a line number. `folder` and `package` say where to look first.
+    /// The first file of the tree that the text names with a line number. `folder` and `package` break ties.
     pub(super) fn place(&self, text: &str, folder: &str, package: &str) -> Option<(String, u32)> {
         static PLACE: Pattern = Pattern::new(
             r#"(?:File "(?<quoted>[^"]+)", line |(?:file://)?(?<file>[^\s:()'"`<>]+\.\w+)(?::|,? line ))(?<line>\d+)"#,

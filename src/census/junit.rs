@@ -3,6 +3,7 @@
 use roxmltree::{Document, Error, Node};
 
 use super::failures::MOST_FAILURES;
+use super::pattern::Pattern;
 use super::{Census, Doubt, Failure, Files, Reading};
 
 /// Counts the `<testcase>` elements of one file, since writers disagree on what a suite's own figures include.
@@ -55,9 +56,11 @@ fn decode(xml: &[u8]) -> String {
         [0xfe, 0xff, rest @ ..] => utf16(rest, u16::from_be_bytes),
         _ => String::from_utf8_lossy(xml).into_owned(),
     };
-    let is_forbidden = |c: char| {
-        matches!(c, '\u{feff}' | '\u{fffe}' | '\u{ffff}') || (c < ' ' && !c.is_ascii_whitespace()) || c == '\x0c'
-    };
+    let is_forbidden =
+        |c: char| (c < ' ' && !matches!(c, '\t' | '\n' | '\r')) || matches!(c, '\u{feff}' | '\u{fffe}' | '\u{ffff}');
+    static FORBIDDEN_REFERENCE: Pattern =
+        Pattern::new(r"&#(?:0*(?:[0-8]|1[124-9]|2\d|3[01])|(?i:x0*(?:[0-8bcef]|1[\da-f])));");
+    let text = FORBIDDEN_REFERENCE.remove_from(&text);
     console::strip_ansi_codes(&text).replace(is_forbidden, "")
 }
 

@@ -1,8 +1,10 @@
 //! Reads what test runners print: how many tests ran, which failed, and whether exit code 0 is to be believed.
 //!
-//! [`Reader`] cuts the output into `lines`, sorts them by the `prefix` that a tool such as `pnpm -r` gave them, and hands
-//! each to a `stream`. There the `rule`s of the `runners` start and end `runs`, which add up to an `outcome`, and mark the
-//! sections from which `failures` are listed.
+//! [`Reader`] cuts the output into `lines`, sorts them by the `prefix` that a tool such as `pnpm -r` gave them, and
+//! hands each to a `stream`. There the `rule`s of the `runners` start and end `runs`, which add up to an `outcome`, and
+//! mark the sections from which `failures` are listed.
+//!
+//! To add a runner, describe it in `runners`, and put its real output in `tests/fixtures/runners`.
 
 mod failures;
 mod files;

@@ -15,12 +15,24 @@ pub struct Outcome {
     has_tested: bool,
 }
 
-#[derive(Clone, Copy)]
+/// Whether a run tested anything. A start has the highest of its parts.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Evidence {
+    /// It has no tests, which is no fault so long as some other start passed one.
+    Excused,
+    #[default]
+    Empty,
+    /// A program ran that may be tests, and prints no counts.
+    OwnHarness,
+    /// There are tests, and none was chosen.
+    FilteredOut,
+    /// A test passed, or there is a more telling doubt than that none did.
+    Tested,
+}
+
 struct Start {
     runner: &'static Runner,
-    /// A test passed, or there is a more telling doubt than that none did.
-    has_tested: bool,
-    may_be_empty: bool,
+    evidence: Evidence,
 }
 
 impl Outcome {
@@ -40,15 +52,15 @@ impl Outcome {
         if run.is_cached {
             self.doubt(Doubt::Cached { runner: runner.name });
         }
-        if run.state != State::Ended && run.census.is_none() && !run.ran_uncounted && !is_cut_short {
-            return;
-        }
+        let has_tested = census.passed > 0 || has_failed || is_cut_short || run.is_cached;
+        let evidence = if has_tested { Evidence::Tested } else { run.evidence };
         if run.census.is_some() {
             *self.census.get_or_insert_default() += census;
+        } else if run.state == State::Unsure && evidence <= Evidence::Empty {
+            return;
         }
-        let has_tested = census.passed > 0 || run.ran_uncounted || has_failed || is_cut_short || run.is_cached;
-        self.has_tested |= has_tested;
-        let start = Start { runner, has_tested, may_be_empty: run.may_be_empty };
+        self.has_tested |= evidence == Evidence::Tested;
+        let start = Start { runner, evidence };
         if runner.has_parts { self.add_part(start) } else { self.judge(start) }
     }
 
@@ -98,18 +110,14 @@ impl Outcome {
         let Some(start) = self.starts.iter_mut().find(|start| start.runner == part.runner) else {
             return self.starts.push(part);
         };
-        start.has_tested |= part.has_tested;
-        start.may_be_empty &= part.may_be_empty;
+        start.evidence = start.evidence.max(part.evidence);
     }
 
     fn judge(&mut self, start: Start) {
-        if start.has_tested {
-            return;
-        }
-        if start.may_be_empty {
-            self.excused = Some(start.runner.name);
-        } else {
-            self.doubt(Doubt::NoTestPassed { runner: start.runner.name });
+        match start.evidence {
+            Evidence::Excused => self.excused = Some(start.runner.name),
+            Evidence::Empty | Evidence::FilteredOut => self.doubt(Doubt::NoTestPassed { runner: start.runner.name }),
+            Evidence::OwnHarness | Evidence::Tested => {}
         }
     }
 }

@@ -33,6 +33,10 @@ impl Pattern {
         self.regex().captures_iter(text.as_bytes()).map(Found)
     }
 
+    pub fn remove_from(&self, text: &str) -> String {
+        String::from_utf8_lossy(&self.regex().replace_all(text.as_bytes(), b"")).into_owned()
+    }
+
     fn regex(&self) -> &Regex {
         let compile = || RegexBuilder::new(self.source).unicode(false).build();
         self.compiled.get_or_init(|| compile().expect("the patterns are constants, and tests compile each"))

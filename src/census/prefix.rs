@@ -16,12 +16,11 @@ pub struct Prefixes {
 impl Prefixes {
     /// The length of the line's prefix, without the space after it.
     pub fn find(&mut self, line: &str) -> Option<usize> {
+        if line.starts_with('[') {
+            return bracketed(line);
+        }
         let (first, rest) = split_word(line)?;
-        let is_label = match first.strip_suffix(':') {
-            Some(label) => is_bracketed(label) || is_turbo_task(label) || self.is_lerna_package(first, rest),
-            None => is_bracketed(first),
-        };
-        if is_label {
+        if first.ends_with(':') && (is_turbo_task(first) || self.is_lerna_package(first, rest)) {
             return Some(first.len());
         }
         // docker compose: `web-1  | `
@@ -35,7 +34,11 @@ impl Prefixes {
         if let Some(label) = label.strip_suffix('$') {
             self.announce(format!("{label}:"));
         }
-        (label.ends_with(':') && (first.contains('/') || self.announced.contains(label))).then_some(label.len())
+        let is_folder_and_script =
+            || first.contains('/') && !first.ends_with(':') && second.starts_with(char::is_lowercase);
+        // bun's `--filter` announces nothing.
+        let is_known = || second == "test:" || is_folder_and_script() || self.announced.contains(label);
+        (label.ends_with(':') && is_known()).then_some(label.len())
     }
 
     /// `a: `, whose first line is the package manager's banner.
@@ -61,13 +64,17 @@ fn split_word(text: &str) -> Option<(&str, &str)> {
     }
 }
 
-/// concurrently's `[0]` and yarn's `[name]`, but no time of day or count such as `[1/4]`.
-fn is_bracketed(label: &str) -> bool {
-    let Some(name) = label.strip_prefix('[').and_then(|rest| rest.strip_suffix(']')) else { return false };
-    if name.starts_with(|c: char| c.is_ascii_digit()) {
-        return name.bytes().all(|byte| byte.is_ascii_digit());
-    }
-    !LOG_LEVELS.contains(&name)
+/// concurrently's `[0]`, yarn's `[name]:` and npm-run-all's `[name  ]`, but no time of day or count such as `[1/4]`.
+fn bracketed(line: &str) -> Option<usize> {
+    let close = line.bytes().take(LONGEST).position(|byte| byte == b']')?;
+    let name = line[1..close].trim_ascii_end();
+    let is_name = if name.starts_with(|c: char| c.is_ascii_digit()) {
+        name.bytes().all(|byte| byte.is_ascii_digit())
+    } else {
+        !name.contains(' ') && !LOG_LEVELS.contains(&name)
+    };
+    let end = close + 1 + usize::from(line[close..].starts_with("]:"));
+    (is_name && matches!(line.as_bytes().get(end), None | Some(b' '))).then_some(end)
 }
 
 /// `package:task`, but no `file:line` or `module::item`.

@@ -53,6 +53,8 @@ pub enum Action {
     Count,
     /// The summary is reached.
     End,
+    /// No later line adds to the summary.
+    Settle,
     /// Something failed, though maybe no test is counted for it.
     Fail,
     /// The runner stopped before its last test, whatever its summary says.
@@ -66,6 +68,8 @@ pub enum Action {
     Failure,
     /// Opens the section of a test whose outcome comes later. The group `test` may be missing.
     Output,
+    /// Drops the open section.
+    Discard,
     /// The group `test` continues the name of a section that is still empty.
     MoreName,
     /// Closes the open section. The test in the group `test`, if any, has not failed.

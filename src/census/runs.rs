@@ -4,12 +4,15 @@
 //! Only what comes later tells which, so runs form a stack. When a run reaches its summary, all that happened inside it
 //! was its tests' output, and is dropped. When it never does, that is a doubt, and the rest counts.
 
+use std::collections::BTreeSet;
+
 use super::Census;
-use super::outcome::Outcome;
+use super::outcome::{Evidence, Outcome};
 use super::pattern::{Found, Pattern};
 use super::rule::Runner;
 
 const DEEPEST: usize = 32;
+const MOST_TASKS: usize = 2000;
 
 #[derive(Clone, Copy, Default, PartialEq)]
 pub enum State {
@@ -27,10 +30,8 @@ pub struct Run {
     /// `None` until the runner gives counts.
     pub census: Option<Census>,
     pub total: Option<u64>,
-    /// Tests ran of which the runner gives no count.
-    pub ran_uncounted: bool,
-    /// No fault if it has no tests, so long as some other run passed one.
-    pub may_be_empty: bool,
+    /// What speaks for it besides its counts.
+    pub evidence: Evidence,
     pub has_failed: bool,
     pub is_cut_short: bool,
     pub is_cached: bool,
@@ -46,8 +47,10 @@ pub struct Progress {
     pub seen: u64,
     /// How many had been seen when the runner last seemed to start again.
     pub seen_before_restart: u64,
-    /// The TAP points so far, which are a census only with a header or a plan.
+    /// What those dots or lines say, which is not yet a census.
     pub points: Census,
+    /// The tests' own output is let through, as by `pytest -s`.
+    pub is_uncaptured: bool,
     /// Files that node counts as passed tests, though no test in them ran.
     pub empty_files: u64,
     /// The number of the line that announced the run, if one did.
@@ -67,6 +70,7 @@ struct Frame {
 #[derive(Default)]
 pub struct Runs {
     stack: Vec<Frame>,
+    tasks: BTreeSet<String>,
     outcome: Outcome,
 }
 
@@ -84,7 +88,7 @@ impl Run {
     }
 }
 
-/// Reads a list such as "3 passed, 1 skipped" or "failures=1, skipped=2". Other words, such as "warnings", are not tests.
+/// Reads a list such as "3 passed, 1 skipped" or "failures=1, skipped=2". Words such as "warnings" count nothing.
 pub fn listed(counts: &str) -> Census {
     static ITEM: Pattern =
         Pattern::new(r"(?<n>\d+) (?:subtests (?<sub>failed)|(?<word>[a-z]+))|(?<key>[a-z]+)[a-z ]*=(?<value>\d+)");
@@ -100,7 +104,7 @@ pub fn listed(counts: &str) -> Census {
             "fail" | "failed" | "failure" | "failures" | "error" | "errors" => Census { failed: n, ..none },
             // "timed out", "exec failed" and "unexpected successes"
             "timed" | "exec" | "unexpected" => Census { failed: n, ..none },
-            "skip" | "skipped" | "ignored" | "pending" | "todo" => Census { skipped: n, ..none },
+            "skip" | "skips" | "skipped" | "ignored" | "pending" | "todo" => Census { skipped: n, ..none },
             // A test that is expected to fail vouches for nothing.
             "xfailed" | "expected" => Census { skipped: n, ..none },
             _ => none,
@@ -182,6 +186,11 @@ impl Runs {
         Some(&mut last.run)
     }
 
+    /// Whether a build tool's task is new to this stream.
+    pub fn remember(&mut self, task: &str) -> bool {
+        self.tasks.len() == MOST_TASKS || self.tasks.insert(task.to_owned())
+    }
+
     /// Where a run that ended now would be added.
     pub fn outcome(&mut self) -> &mut Outcome {
         self.settle();
@@ -205,7 +214,8 @@ impl Runs {
         self.stack.last_mut().map_or(&mut self.outcome, |frame| &mut frame.inner)
     }
 
-    fn settle(&mut self) {
+    /// Adds up the run that has just ended, if any.
+    pub fn settle(&mut self) {
         if self.stack.last().is_some_and(|frame| frame.run.state == State::Ended) {
             self.pop();
         }

@@ -63,13 +63,15 @@ impl Stream {
         let Some(first) = trimmed.bytes().next() else { return };
         let mut served = None;
         for Entry { runner, rule, pattern } in candidates(first) {
+            if !rule.cue.fits(trimmed, self.blank_lines) || served == Some(*runner) {
+                continue;
+            }
             let is_in_force = match rule.when {
                 When::Always => true,
-                _ if self.runs.is_empty() => false,
                 When::During => self.runs.open(runner).is_some(),
                 When::After => self.runs.ended(runner).is_some(),
             };
-            if !is_in_force || !rule.cue.fits(trimmed, self.blank_lines) || served == Some(*runner) {
+            if !is_in_force {
                 continue;
             }
             let Some(found) = pattern.find(text) else { continue };
@@ -97,9 +99,11 @@ fn act_on_runs(action: Action, runs: &mut Runs, runner: &'static Runner, when: W
         Action::Start => _ = runs.start(runner, State::Running),
         Action::Join => _ = runs.join(runner),
         Action::End => _ = runs.end(runner),
+        Action::Settle => runs.settle(),
         Action::Withdraw => _ = runs.withdraw(runner),
         Action::NewStart => runs.outcome().close_start(runner),
         Action::Code(code) => code(runs, line),
-        Action::Failure | Action::Output | Action::MoreName | Action::CloseSection | Action::Package => {}
+        Action::Failure | Action::Output | Action::Discard => {}
+        Action::MoreName | Action::CloseSection | Action::Package => {}
     }
 }

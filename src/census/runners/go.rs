@@ -2,9 +2,9 @@
 
 use serde::Deserialize;
 
-use super::super::pattern::Found;
+use super::super::outcome::Evidence;
 use super::super::rule::{Action::*, Cue::*, Line, Runner, always, during};
-use super::super::runs::{Run, Runs, State};
+use super::super::runs::{Runs, State};
 
 /// A run is one package. Only `-v` and `-json` give counts, in which a subtest is a test.
 pub static GO_TEST: Runner = Runner {
@@ -46,16 +46,14 @@ fn ok(runs: &mut Runs, line: &Line<'_>) {
     let is_cut_short = runs.open(&GO_TEST).is_some_and(|run| run.state == State::Running);
     let run = runs.end(&GO_TEST);
     run.is_cut_short = is_cut_short;
-    pass(run, &line.found);
-}
-
-fn pass(run: &mut Run, found: &Found<'_>) {
-    let has_tests = !found.has("empty");
-    run.is_cached = has_tests && found.has("cached");
+    if line.found.has("empty") {
+        return;
+    }
+    run.is_cached = line.found.has("cached");
     match &mut run.census {
-        // So any failure was some test's own output.
+        // The package passed, so any failure was some test's own output.
         Some(census) => census.failed = 0,
-        None => run.ran_uncounted = has_tests,
+        None => run.evidence = Evidence::Tested,
     }
 }
 

@@ -35,10 +35,10 @@ pub static VITEST: Runner = Runner {
     has_parts: false,
     rules: &[
         always(Starts("RUN "), r"^ RUN  v\d+\.\d+\.\d+", &[Start]),
-        always(Starts("Test Files "), r"^ Test Files  \d+ failed.* \(\d+\)$", &[Join, Fail]),
-        always(Starts("Test Files "), r"^ Test Files  (?:.* \(\d+\)|no tests)$", &[Join]),
-        during(Starts("Tests "), r"^ {6}Tests  (?<counts>.* \(\d+\)|no tests)$", &[Count, End]),
-        after(Starts("Errors "), r"^ {5}Errors  \d+ error", &[Fail]),
+        always(Starts("Test Files "), r"^ ?Test Files  \d+ failed.* \(\d+\)$", &[Join, Fail]),
+        always(Starts("Test Files "), r"^ ?Test Files  (?:.* \(\d+\)|no tests)$", &[Join]),
+        during(Starts("Tests "), r"^ {5,6}Tests  (?<counts>.* \(\d+\)|no tests)$", &[Count, End]),
+        after(Starts("Errors "), r"^ {4,5}Errors  \d+ error", &[Fail]),
         always(Starts("No test files found"), r"^No test files found, exiting with code", &[Join, Count, End]),
         during(Starts("BENCH "), r"^ BENCH  Summary", &[Withdraw]),
         during(Starts("FAIL "), r"^ FAIL  +(?<test>.+)$", &[Failure]),
@@ -47,18 +47,22 @@ pub static VITEST: Runner = Runner {
     message: r"^(\w.*)",
 };
 
-/// mocha starts with two blank lines and an indented one, and many programs print ticks. Only both together are a start.
+/// mocha starts with two blank lines and an indented one, and many programs print ticks. Only both are a start.
 pub static MOCHA: Runner = Runner {
     name: "mocha",
     has_parts: false,
     rules: &[
         always(Number(" passing ("), r"^  (?<passed>\d+) passing \(\d+(?:ms|s|m|h)\)$", &[Code(passing)]),
+        during(Number(" passing"), r"^  (?<passed>\d+) passing(?: \(.*\))?$", &[Code(passing)]),
+        always(Starts("> "), MOCHA_SCRIPT, &[Code(announce)]),
+        always(Starts("$ "), MOCHA_SCRIPT, &[Code(announce)]),
         after(Number(" pending"), r"^  (?<skipped>\d+) pending$", &[Count]),
         after(Number(" failing"), r"^  (?<failed>\d+) failing$", &[Count]),
         after(Number(") "), r"^  \d+\) (?<test>.+?):?$", &[Failure]),
         after(Any, r"^ {7,}(?<test>\S.*?):?$", &[MoreName]),
         // The summaries of ava, tap-spec, jasmine and karma, which look like mocha until then
         during(Any, r"^ *(?:\d+ (?:tests? passed|specs?,)|passing: +\d+$|Executed \d+ of \d+|SUMMARY:$)", &[Withdraw]),
+        during(Starts("> "), r"^> \S+@\d", &[Code(forget_announcement)]),
         always(Gap, r"^  (?:✔|✓) \S", &[Code(may_start), Code(tick)]),
         always(Gap, r"^  \S", &[Code(may_start)]),
         during(Any, r"^(?:  )+(?:✔|✓) \S", &[Code(tick)]),
@@ -69,9 +73,24 @@ pub static MOCHA: Runner = Runner {
 /// Suites' titles and a first test's prints may come between the start and the first tick.
 const MOST_LINES_TO_FIRST_TICK: u64 = 12;
 
+/// The package manager's banner, which vouches for the start where the first test exits before its tick.
+const MOCHA_SCRIPT: &str = r"^[>$] (?:.* && |(?:nyc|c8|cross-env) .*|\w+=\S* )*_?mocha(?: |$)";
+
+fn announce(runs: &mut Runs, _: &Line<'_>) {
+    runs.start(&MOCHA, State::Unsure);
+}
+
+/// Some reporters print neither a start nor a summary, and the next script is not mocha.
+fn forget_announcement(runs: &mut Runs, _: &Line<'_>) {
+    if runs.open(&MOCHA).is_some_and(|run| run.state == State::Unsure) {
+        runs.withdraw(&MOCHA);
+    }
+}
+
 fn may_start(runs: &mut Runs, line: &Line<'_>) {
     match runs.open(&MOCHA) {
         Some(run) if run.state == State::Running => run.progress.seen_before_restart = run.progress.seen,
+        Some(announced) if announced.progress.header.is_none() => announced.state = State::Running,
         _ => {
             runs.withdraw(&MOCHA);
             runs.start(&MOCHA, State::Unsure).progress.header = Some(line.number);
@@ -81,7 +100,8 @@ fn may_start(runs: &mut Runs, line: &Line<'_>) {
 
 fn tick(runs: &mut Runs, line: &Line<'_>) {
     let Some(run) = runs.open(&MOCHA) else { return };
-    if run.state == State::Running || line.number - run.progress.header.unwrap_or(0) <= MOST_LINES_TO_FIRST_TICK {
+    let is_near_start = run.progress.header.is_some_and(|header| line.number - header <= MOST_LINES_TO_FIRST_TICK);
+    if run.state == State::Running || is_near_start {
         run.state = State::Running;
         run.progress.seen += 1;
     }
@@ -110,7 +130,7 @@ pub static BUN: Runner = Runner {
         during(Starts("Ran "), r"^Ran \d+ tests? across \d+ files?\.", &[Count, End]),
         during(
             Any,
-            r"^(?:The following filters did not match any test files|No tests found!|error: (?:0 test files|regex .* matched 0 tests))",
+            r"^(?:The following filters did not match|No tests found!|error: (?:0 test files|regex .* matched 0 tests))",
             &[Count, End],
         ),
         // The error comes before the test's name.

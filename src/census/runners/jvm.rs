@@ -1,5 +1,6 @@
 //! Maven's surefire and failsafe, and Gradle.
 
+use super::super::outcome::Evidence;
 use super::super::rule::{Action::*, Cue::*, Line, Runner, after, always, during};
 use super::super::runs::{Runs, State};
 
@@ -17,7 +18,7 @@ pub static MAVEN: Runner = Runner {
         always(
             Starts("[INFO] Tests are "),
             r"^\[INFO\] Tests are skipped\.$",
-            &[Start, Update(|run, _| run.may_be_empty = true), End],
+            &[Start, Update(|run, _| run.evidence = Evidence::Excused), End],
         ),
         after(Any, r"^(?:\[ERROR\] )?The forked VM terminated without properly saying goodbye", &[CutShort]),
         during(
@@ -66,15 +67,17 @@ pub static GRADLE: Runner = Runner {
 
 /// By name, since `checkstyleTest` and the like run no tests.
 const GRADLE_TEST_TASK: &str = concat!(
-    r"^> Task \S*:(?:test|test\w+UnitTest|(?:unit|integ|integration|functional|acceptance|e2e|jvm)Test)",
+    r"^> Task (?<task>\S*:(?:test|test\w+UnitTest|(?:unit|integ|integration|functional|acceptance|e2e|jvm)Test))",
     r"(?: (?:(?<cached>UP-TO-DATE|FROM-CACHE)|(?<empty>NO-SOURCE|SKIPPED)|(?<failed>FAILED)))?$"
 );
 
 fn test_task(runs: &mut Runs, line: &Line<'_>) {
+    // In `gradle test && gradle build`, the task is up to date because it has just run.
+    let is_first_time = !line.found.has("empty") && runs.remember(line.found.text("task").unwrap_or_default());
     let run = runs.start(&GRADLE, State::Unsure);
-    run.is_cached = line.found.has("cached");
+    run.is_cached = line.found.has("cached") && is_first_time;
     run.has_failed = line.found.has("failed");
-    run.ran_uncounted = !line.found.has("empty");
+    run.evidence = if line.found.has("empty") { Evidence::Empty } else { Evidence::Tested };
 }
 
 fn end_task(runs: &mut Runs, _: &Line<'_>) {

@@ -1,5 +1,6 @@
 //! One description for each test runner.
 
+mod dots;
 mod go;
 mod javascript;
 mod jvm;
@@ -8,15 +9,16 @@ mod python;
 mod rust;
 mod tap;
 
-use super::pattern::Pattern;
 use super::rule::Runner;
-use super::runs::{Runs, State};
 
+pub use dots::read_unfinished_line;
 pub use go::GoEvent;
+pub use python::PYTEST;
 pub use rust::COMPILER;
 
 /// A line goes to the runners in this order.
 pub static ALL: &[&Runner] = &[
+    &dots::DOTS,
     &rust::CARGO_TEST,
     &rust::NEXTEST,
     &python::PYTEST_QUIET,
@@ -44,14 +46,3 @@ pub static FALLBACKS: &[&Runner] = &[&rust::COMPILER, &python::PYTEST_SHORT_SUMM
 
 const ANY_LINE: &str = r"^\s*(\S.*)";
 const NO_LINE: &str = r"[^\s\S]";
-
-/// The runners that show nothing but a dot for each test cannot be told apart.
-static DOTS: Runner = Runner { name: "the test runner", has_parts: false, rules: &[], message: NO_LINE };
-
-/// Many programs print a line of dots, but only one that died leaves it without a newline.
-pub fn read_unfinished_line(runs: &mut Runs, line: &str) {
-    static MARKS: Pattern = Pattern::new(r"^(?:  )?[sxXFEu*,]*(?:\.|․)(?:[.sxXFERu*,!]|․)*$");
-    if line.contains(['.', '․']) && !runs.owes_summary() && MARKS.is_match(line) {
-        runs.start(&DOTS, State::Running);
-    }
-}

@@ -1,11 +1,13 @@
 //! pytest and unittest.
 
+use super::super::Census;
 use super::super::pattern::Found;
 use super::super::rule::{Action::*, Cue::*, Line, Runner, after, always, during};
 use super::super::runs::{Run, Runs, State, listed};
 use super::NO_LINE;
 
-const STOPPED: &str = r"^!+ (?:_pytest\.outcomes\.Exit|KeyboardInterrupt)";
+/// `pytest.exit` is reported after the summary if it was given an exit code, and otherwise just before.
+const STOPPED: &str = r"^!+ _pytest\.outcomes\.Exit";
 
 pub static PYTEST: Runner = Runner {
     name: "pytest",
@@ -15,10 +17,13 @@ pub static PYTEST: Runner = Runner {
         always(Ends("=="), r"=+ test session starts =+$", &[Start]),
         always(
             Starts("="),
-            r"^=+ (?<counts>(?:no tests|\d+(?:/\d+)?) [a-z].*) in \d+\.\d+(?:s| seconds)(?: \(.*\))? =+$",
-            &[Join, Count, End, CloseSection],
+            concat!(
+                r"^=+ (?<counts>(?:no tests|[\d/]+ tests? collected",
+                r"|\d+ (?:x?passed|x?failed|skipped|deselected|warning|error|subtests)).*)",
+                r" in \d+\.\d+(?:s| seconds)(?: \(.*\))? =+$"
+            ),
+            &[Join, Count, Code(summary), CloseSection],
         ),
-        during(Starts("!"), STOPPED, &[CutShort]),
         after(Starts("!"), STOPPED, &[CutShort]),
         always(Starts("_"), r"^_+ (?<test>[^_ ].*?|_\S.*?) _+$", &[Failure]),
         always(Starts("==="), r"^===", &[CloseSection]),
@@ -32,13 +37,15 @@ pub static PYTEST_QUIET: Runner = Runner {
     name: "pytest",
     has_parts: false,
     rules: &[
-        always(Ends("%]"), r"^(?<marks>[.sxXFERuy,-]+) +\[ *(?<percent>\d+)%\]$", &[Code(progress)]),
-        always(Ends("=="), r"^[sxXFE]*\.[.sxXFE]*=+ test session starts =+$", &[Join]),
+        always(Ends("]"), r"^(?<marks>[.sxXFERuy,-]+) +\[ *(?<done>\d+)(?:%|/(?<all>\d+))\]$", &[Code(progress)]),
+        during(Ends("[100%]"), r"\[100%\]$", &[Update(end_of_progress)]),
+        always(Ends("=="), r"^[sxXFE]*\.[.sxXFE]*=+ test session starts =+$", &[Join, Update(without_percentages)]),
+        // pytester's folder gives away a session that a test has started.
+        always(Starts("rootdir: "), r"^rootdir: .*/pytest-of-[^/]+/pytest-\d+/", &[Code(enclose_session)]),
         always(Starts("bringing up nodes..."), r"^bringing up nodes\.\.\.$", &[Join]),
         always(Number(" in "), QUIET_SUMMARY, &[Code(quiet_summary)]),
         always(Starts("no tests "), QUIET_SUMMARY, &[Code(quiet_summary)]),
         always(Starts("!"), r"^!+ Interrupted: \d+ errors? during collection", &[Code(not_collected)]),
-        during(Starts("!"), STOPPED, &[CutShort]),
         after(Starts("!"), STOPPED, &[CutShort]),
     ],
     message: NO_LINE,
@@ -46,21 +53,50 @@ pub static PYTEST_QUIET: Runner = Runner {
 
 const QUIET_SUMMARY: &str = concat!(
     r"^(?<counts>(?:\d+ (?:x?passed|x?failed|skipped|deselected)|(?<vague>\d+ (?:warning|error)s?)",
-    r"|no tests ran|(?:no|[\d/]+) tests? collected(?: \(.*\))?)(?<more>(?:, \d+ [a-z ]+)*)) in \d+\.\d\ds(?: \(.*\))?$"
+    r"|no tests ran|(?:no|[\d/]+) tests? collected(?: \(.*\))?)(?:, \d+ [a-z ]+)*) in \d+\.\d\ds(?: \(.*\))?$"
 );
 
+fn summary(runs: &mut Runs, line: &Line<'_>) {
+    runs.end(&PYTEST).is_cut_short = follows_stop(line);
+}
+
+fn follows_stop(line: &Line<'_>) -> bool {
+    line.previous.is_some_and(|previous| previous.contains("! _pytest.outcomes.Exit"))
+}
+
 fn progress(runs: &mut Runs, line: &Line<'_>) {
-    if runs.open(&PYTEST_QUIET).is_none_or(|run| run.state == State::Unsure) {
+    if runs.open(&PYTEST_QUIET).is_none_or(|run| run.state == State::Unsure || run.progress.is_uncaptured) {
         runs.start(&PYTEST_QUIET, State::Running);
     }
     let run = runs.join(&PYTEST_QUIET);
     let marks = line.found.text("marks").unwrap_or_default();
     run.progress.seen += marks.matches(['.', 's', 'x', 'X']).count() as u64;
     run.has_failed |= marks.contains(['F', 'E']);
-    // `-qq` ends here.
-    if line.found.number("percent") == Some(100) {
+    if line.found.number("done") >= line.found.number("all").or(Some(100)) {
+        end_of_progress(run, &line.found);
+    }
+}
+
+/// `-qq` has no summary.
+fn end_of_progress(run: &mut Run, _: &Found<'_>) {
+    if !run.progress.is_uncaptured {
         run.state = State::Unsure;
     }
+}
+
+/// Under `-s`, which lets a test's output through, pytest prints no percentages. Any that come are another session's.
+fn without_percentages(run: &mut Run, _: &Found<'_>) {
+    run.progress.is_uncaptured = true;
+}
+
+fn enclose_session(runs: &mut Runs, line: &Line<'_>) {
+    if runs.withdraw(&PYTEST).is_none() {
+        return;
+    }
+    if runs.is_empty() {
+        without_percentages(runs.join(&PYTEST_QUIET), &line.found);
+    }
+    runs.start(&PYTEST, State::Running);
 }
 
 fn not_collected(runs: &mut Runs, _: &Line<'_>) {
@@ -77,6 +113,7 @@ fn quiet_summary(runs: &mut Runs, line: &Line<'_>) {
     let run = runs.end(&PYTEST_QUIET);
     // The dots of a session that died run on into those of the next. Subtests and reruns have marks but no such count.
     run.is_cut_short |= run.progress.seen > total && !counts.contains("subtests") && !counts.contains("rerun");
+    run.is_cut_short |= follows_stop(line);
     run.has_failed = false;
     run.count(&line.found);
 }
@@ -107,7 +144,13 @@ pub static UNITTEST: Runner = Runner {
         ),
         always(Starts("-----"), r"^-{70}$", &[Code(dots)]),
         always(Starts("Ran "), r"^Ran (?<total>\d+) tests? in \d+\.\d+s$", &[Code(ran), CloseSection]),
-        during(Any, r"^(?:OK|(?<not_ok>FAILED)|NO TESTS RAN)(?: \((?<counts>[a-z ]+=\d+.*)\))?$", &[Code(verdict)]),
+        after(
+            Any,
+            r"^(?:OK|PASSED|(?<not_ok>FAILED))(?: \((?<counts>[a-zA-Z ]+=\d+.*)\))?$",
+            &[Update(verdict), Settle],
+        ),
+        // Django's database may serve a runner that is not known here.
+        during(Starts("Destroying test "), r"^Destroying test database for alias ", &[Withdraw]),
         always(Starts("FAIL: "), UNITTEST_FAILURE, &[Failure]),
         always(Starts("ERROR: "), UNITTEST_FAILURE, &[Failure]),
     ],
@@ -127,7 +170,8 @@ fn dots(runs: &mut Runs, line: &Line<'_>) {
     if let Some(run) = runs.open(&UNITTEST) {
         // A skipped class or subtest has a mark, and is not among the tests that ran.
         run.progress.seen += marks.matches(['.', 'x']).count() as u64;
-        run.progress.planned = Some(marks.matches('.').count() as u64);
+        let count = |kinds: &[char]| marks.matches(kinds).count() as u64;
+        run.progress.points = Census { passed: count(&['.']), failed: 0, skipped: count(&['s', 'x']) };
     }
 }
 
@@ -139,19 +183,14 @@ fn ran(runs: &mut Runs, line: &Line<'_>) {
         run.progress.seen -= total;
         runs.start(&UNITTEST, State::Running);
     }
-    runs.join(&UNITTEST).total = Some(total);
+    runs.end(&UNITTEST).count(&line.found);
 }
 
-fn verdict(runs: &mut Runs, line: &Line<'_>) {
-    if runs.open(&UNITTEST).is_some_and(|run| run.total.is_some()) {
-        count_verdict(runs.end(&UNITTEST), &line.found);
-    }
-}
-
-fn count_verdict(run: &mut Run, found: &Found<'_>) {
+fn verdict(run: &mut Run, found: &Found<'_>) {
     run.count(found);
-    run.has_failed = found.has("not_ok");
+    run.has_failed |= found.has("not_ok");
+    let (marks, census) = (run.progress.points, run.census.get_or_insert_default());
+    run.is_cut_short |= marks.skipped > census.skipped;
     // Skipped subtests can outnumber the tests, so the dots may know of more passes than the summary does.
-    let dots = run.progress.planned.min(run.total).unwrap_or(0);
-    run.census.get_or_insert_default().passed = dots;
+    census.passed = marks.passed.min(run.total.unwrap_or(0));
 }

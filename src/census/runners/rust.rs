@@ -1,7 +1,9 @@
 //! cargo test, nextest and rustc.
 
+use super::super::outcome::Evidence;
+use super::super::pattern::Found;
 use super::super::rule::{Action::*, Cue::*, Line, Runner, always, during};
-use super::super::runs::{Runs, State, listed};
+use super::super::runs::{Run, Runs, State, listed};
 use super::{ANY_LINE, NO_LINE};
 
 /// A run is one target. `-q` leaves out cargo's own lines, so that two starts in a row read as one.
@@ -19,17 +21,20 @@ pub static CARGO_TEST: Runner = Runner {
         always(Starts("running "), r"^running (?<planned>\d+) tests?$", &[Code(running)]),
         always(
             Starts("test result: "),
-            r"^test result: \w+\. (?<counts>\d+ passed; \d+ failed;.*)",
+            r"^test result: \w+\. (?<counts>\d+ passed; \d+ failed;.*?)(?<filtered> [1-9]\d* filtered out.*)?$",
             &[Code(result), CloseSection],
         ),
-        during(Starts("test "), r"^test .+ \.\.\.(?: |$)", &[Join]),
+        during(Starts("test "), r"^test .+ \.\.\.(?: |$)", &[Update(test_line)]),
         // `--list`
-        during(Number(" benchmark"), r"^\d+ tests?, \d+ benchmarks?$", &[End]),
+        during(
+            Number(" benchmark"),
+            r"^\d+ tests?, \d+ benchmarks?$",
+            &[Update(|run, _| run.evidence = Evidence::FilteredOut), End],
+        ),
         always(Starts("---- "), r"^---- (?<test>.+) stdout ----$", &[Failure]),
         during(Starts("failures:"), r"^failures:$", &[CloseSection]),
         during(Starts("successes:"), r"^successes:$", &[CloseSection]),
-        // A target that crashed, or has a harness of its own
-        always(Starts("error: "), r"^error: (?:doc)?test failed, to rerun pass ", &[Join, Fail, End]),
+        always(Starts("error: "), r"^error: (?:doc)?test failed, to rerun pass ", &[Code(failed_target)]),
     ],
     message: ANY_LINE,
 };
@@ -37,10 +42,9 @@ pub static CARGO_TEST: Runner = Runner {
 fn target(runs: &mut Runs, line: &Line<'_>) {
     let run = runs.start(&CARGO_TEST, State::Unsure);
     run.progress.header = Some(line.number);
-    // `cargo nextest run && cargo test --doc` is the usual way to run everything, with doc tests or without.
-    run.may_be_empty = line.found.has("doc");
-    // Until it says "running N tests", it is a target with `harness = false`.
-    run.ran_uncounted = !run.may_be_empty;
+    // `cargo nextest run && cargo test --doc` is the usual way to run everything, with doc tests or without. Any other
+    // target has `harness = false` until it says "running N tests".
+    run.evidence = if line.found.has("doc") { Evidence::Excused } else { Evidence::OwnHarness };
 }
 
 fn end_own_harness(runs: &mut Runs, _: &Line<'_>) {
@@ -59,15 +63,34 @@ fn running(runs: &mut Runs, line: &Line<'_>) {
         // A script may say the same words, but hardly after a blank line.
         runs.start(&CARGO_TEST, if line.previous == Some("") { State::Running } else { State::Unsure })
     };
-    run.ran_uncounted = false;
+    run.evidence = run.evidence.min(Evidence::Empty);
     run.progress.planned = line.found.number("planned");
+}
+
+fn test_line(run: &mut Run, _: &Found<'_>) {
+    // A target's own harness may print such lines, and no summary.
+    if run.progress.planned.is_some() {
+        run.state = State::Running;
+    }
 }
 
 fn result(runs: &mut Runs, line: &Line<'_>) {
     // A test may start its own binary again, and have it exit before its summary.
     let total = listed(line.found.text("counts").unwrap_or_default()).total();
     runs.resume(&CARGO_TEST, |run| run.progress.planned == Some(total));
-    runs.end(&CARGO_TEST).count(&line.found);
+    let run = runs.end(&CARGO_TEST);
+    run.count(&line.found);
+    if line.found.has("filtered") {
+        run.evidence = Evidence::FilteredOut;
+    }
+}
+
+/// All that tells of the failure of a target with its own harness.
+fn failed_target(runs: &mut Runs, _: &Line<'_>) {
+    // A target that is still under way has either crashed, which is doubt enough, or has a test that runs cargo.
+    if !runs.owes_summary() {
+        runs.end(&CARGO_TEST).has_failed = true;
+    }
 }
 
 pub static NEXTEST: Runner = Runner {

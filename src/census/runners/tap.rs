@@ -15,22 +15,23 @@ pub static TAP: Runner = Runner {
         always(Starts("1.."), r"^1\.\.(?<planned>\d+)(?: +#.*)?$", &[Code(plan)]),
         always(
             Starts("ok"),
-            r"^ok(?: (?<number>\d+))?(?:(?: .*)?(?<skip> # (?i:skip|todo))| |$)",
+            r"^ok(?: (?<number>\d+))?(?<dash> -)?(?:(?: .*)?(?<skip> # (?i:skip|todo))| |$)",
             &[Code(point), CloseSection],
         ),
         always(
             Starts("not ok"),
-            r"^not ok(?: (?<number>\d+))?(?: .*)?(?<skip> # (?i:skip|todo))",
+            r"^not ok(?: (?<number>\d+))?(?<dash> -)?(?: .*)?(?<skip> # (?i:skip|todo))",
             &[Code(point), CloseSection],
         ),
         always(
             Starts("not ok"),
-            r"^(?<not>not) ok(?: (?<number>\d+))?(?: (?:- )?(?<test>.*))?$",
+            r"^(?<not>not) ok(?: (?<number>\d+))?(?<dash> -)?(?: (?<test>.*))?$",
             &[Code(point), Failure],
         ),
         during(Starts("not ok "), r"^ +not ok .* # (?i:skip|todo)", &[CloseSection]),
         during(Starts("not ok "), r"^ +not ok \d+ (?:- )?(?<test>.+)$", &[Failure]),
         always(Starts("..."), r"^ +\.\.\.$", &[CloseSection]),
+        during(Starts("failureType: "), r"^ +failureType: 'subtestsFailed'$", &[Discard]),
         during(Starts("Bail out!"), r"^Bail out!", &[Join, Fail]),
         during(Starts("# Subtest: "), r"^(?<indented> +)?# Subtest: ", &[Update(subtest)]),
     ],
@@ -74,8 +75,12 @@ fn plan(runs: &mut Runs, line: &Line<'_>) {
 fn point(runs: &mut Runs, line: &Line<'_>) {
     let number = line.found.number("number");
     let is_declared = |run: &Run| run.progress.header.is_some() || run.progress.planned.is_some();
-    let is_next = |run: &Run| number.map_or(is_declared(run), |number| number == run.progress.seen + 1);
-    if runs.resume(&TAP, is_next).is_none() {
+    let is_next = |run: &Run| match number {
+        Some(number) => number == run.progress.seen + 1,
+        // A test may well print "ok".
+        None => run.progress.planned.is_some() || (is_declared(run) && line.found.has("dash")),
+    };
+    if runs.resume(&TAP, |run| is_declared(run) && is_next(run)).is_none() && runs.resume(&TAP, is_next).is_none() {
         if number != Some(1) {
             return;
         }
