@@ -130,7 +130,7 @@ pub static BUN: Runner = Runner {
         during(Starts("Ran "), r"^Ran \d+ tests? across \d+ files?\.", &[Count, End]),
         during(
             Any,
-            r"^(?:The following filters did not match|No tests found!|error: (?:0 test files|regex .* matched 0 tests))",
+            r"^(?:The following filters did not|No tests found!|error: (?:0 test files|regex .* matched 0 tests))",
             &[Count, End],
         ),
         // The error comes before the test's name.
