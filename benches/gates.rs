@@ -13,7 +13,7 @@ use git_shadow::git::notes;
 use git_shadow::id::{Id, TreeId};
 use git_shadow::keys::PublicKey;
 use git_shadow::policy::Policy;
-use git_shadow::receipt::{Payload, Run, envelope};
+use git_shadow::receipt::{Outcome, Payload, Run, envelope};
 use sha2::{Digest, Sha256};
 
 const BINARY: &str = env!("CARGO_BIN_EXE_git-shadow");
@@ -206,8 +206,10 @@ fn with_receipts(scratch: &Path, count: usize) -> Place {
                 exit_code: 0,
                 platform: "linux".into(),
                 log_digest: "0".repeat(64),
+                tests: None,
+                history: None,
             };
-            let payload = Payload::of_run(key, tree, &check.name, &check.digest, run).unwrap();
+            let payload = Payload::of_run(key, tree, check, Outcome::Passed, run).unwrap();
             let line =
                 envelope::seal(payload.as_bytes(), &key, &secret.sign(&envelope::pae(payload.as_bytes())).to_vec());
             let name = tree.to_string();

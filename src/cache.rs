@@ -1,5 +1,5 @@
-//! What git-shadow keeps outside a repository: checkouts, logs, and which tree last passed. No verdict depends on it,
-//! so it may be deleted at any time.
+//! What git-shadow keeps outside a repository: the records of its checkouts, logs, and which tree last passed. No verdict
+//! depends on it, so it may be deleted at any time.
 
 use std::fs::{self, File};
 use std::os::unix::ffi::OsStrExt;
@@ -13,7 +13,7 @@ use crate::error::{Context, Error, Result};
 use crate::git::Repo;
 use crate::id::{Id, TreeId};
 use crate::keys::KeyId;
-use crate::{dirs, files};
+use crate::{checkouts, dirs, files};
 
 const DAY: Duration = Duration::from_secs(86_400);
 
@@ -57,7 +57,7 @@ impl Cache {
     pub fn create(repo: &Repo) -> Result<Self> {
         let root = dirs::cache()?;
         let existing = root.ancestors().find_map(|folder| folder.canonicalize().ok()).unwrap_or_default();
-        // Node, Cargo and others search the folders above, where they would find the working tree's files.
+        // It would become part of the tree.
         if repo.work_trees().iter().any(|top| existing.starts_with(top)) {
             return Err(Error::new(format!("the cache folder {} is inside the working tree", root.display()))
                 .hint("set XDG_CACHE_HOME to a folder outside it"));
@@ -76,15 +76,9 @@ impl Cache {
         claim(|n| self.folder.join("temp").join(n.to_string()))
     }
 
-    /// The first of this check's checkouts that no other run is using.
+    /// The record of the first of this check's checkouts that no other run is using.
     pub fn claim_checkout(&self, check: &str) -> Result<(PathBuf, File)> {
         claim(|n| self.folder.join("checkouts").join(format!("{}_{n}", file_name(check, check.as_bytes()))))
-    }
-
-    /// As the paths in logs spell it.
-    pub fn checkouts(&self) -> PathBuf {
-        let folder = self.folder.join("checkouts");
-        folder.canonicalize().unwrap_or(folder)
     }
 
     pub fn save_log(&self, check: &str, subject: TreeId, log: &[u8]) -> Result<PathBuf> {
@@ -152,7 +146,9 @@ impl Cache {
             return;
         }
         let _ = fs::write(&stamp, "");
-        let measured = checkouts.into_iter().map(|folder| (age(&folder.join("lock")), size(&folder), folder));
+        let measured = checkouts
+            .into_iter()
+            .map(|folder| (age(&folder.join("lock")), size(&folder) + size(&folder.join(checkouts::LINK)), folder));
         // What was used in the last hour may pass the size limit, or one large project would always build from nothing.
         for folder in beyond(measured.collect(), &CHECKOUTS, Duration::from_secs(3600)) {
             remove_unless_claimed(&folder);
@@ -199,6 +195,7 @@ fn remove_unless_claimed(folder: &Path) {
     let Ok(Some(_lock)) = try_lock(folder) else { return };
     // The lock goes last, and the state first, so that no run takes a half-removed checkout for a whole one.
     let _ = fs::remove_file(folder.join(STATE));
+    let _ = checkouts::remove(folder);
     if files::entries(folder)
         .filter(|entry| entry.file_name() != "lock")
         .all(|entry| files::remove(&entry.path()).is_ok())
@@ -207,8 +204,8 @@ fn remove_unless_claimed(folder: &Path) {
     }
 }
 
-/// The file in a checkout's folder that says what it holds.
-pub const STATE: &str = "state.json";
+/// The file in a checkout's record that says what it holds.
+pub const STATE: &str = "state";
 
 fn age(path: &Path) -> Duration {
     path.metadata().and_then(|meta| meta.modified()).map_or(Duration::MAX, |time| time.elapsed().unwrap_or_default())

@@ -1,7 +1,7 @@
 //! Whole-file writes, locks, and removal of whatever a check left behind.
 
 use std::fs::{self, File, Permissions};
-use std::io::{self, ErrorKind, Write};
+use std::io::{self, ErrorKind, Read, Write};
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 use std::process::Command;
@@ -46,6 +46,13 @@ pub fn remove_by_force(path: &Path) -> io::Result<()> {
 pub fn lock(path: &Path) -> Result<File> {
     let file = if path.is_dir() { File::open(path) } else { File::create(path) };
     file.and_then(|file| file.lock().map(|()| file)).cannot("lock", path)
+}
+
+/// The first bytes of a file; none if it cannot be read.
+pub fn read_start(path: &Path, most: u64) -> Vec<u8> {
+    let mut start = Vec::new();
+    let _ = File::open(path).and_then(|file| file.take(most).read_to_end(&mut start));
+    start
 }
 
 /// The entries of a folder; none if it cannot be read.

@@ -10,7 +10,7 @@ use crate::keys::{KeyId, PublicKey};
 use crate::keystore::Key;
 use crate::policy::{Check, Signers};
 use crate::receipt::statement::{Evidence, LoopStart};
-use crate::receipt::{Approval, Flaw, Payload, Receipt, Run, Signed};
+use crate::receipt::{Approval, Flaw, Outcome, Payload, Receipt, Run, Signed};
 use crate::rule;
 
 /// What the notes on one object say.
@@ -51,7 +51,15 @@ impl Record {
 }
 
 /// Signs the outcome of a run, dated after all that this signer has said of it.
-pub fn record_run(repo: &Repo, key: &Key, signers: &Signers, check: &Check, subject: TreeId, run: &Run) -> Result<()> {
+pub fn record_run(
+    repo: &Repo,
+    key: &Key,
+    signers: &Signers,
+    check: &Check,
+    subject: TreeId,
+    result: Outcome,
+    run: &Run,
+) -> Result<()> {
     let own = signers.owner(&key.public).map_or_else(|| [key.public].into(), |(_, signer)| signer.keys.clone());
     notes::append(repo, key.public.id(), subject.0, |tips| {
         let record = Record::read(&repo.objects, tips, own.iter().map(|key| key.id()), subject.0)?;
@@ -59,8 +67,8 @@ pub fn record_run(repo: &Repo, key: &Key, signers: &Signers, check: &Check, subj
             .receipts
             .iter()
             .filter(|receipt| rule::speaks_of(receipt, check) && receipt.run.platform == run.platform);
-        let run = Run { time: rule::date_after(earlier, run.exit_code == 0, run.time), ..run.clone() };
-        key.sign(&Payload::of_run(key.public, subject, &check.name, &check.digest, run)?)
+        let run = Run { time: rule::date_after(earlier, result == Outcome::Passed, run.time), ..run.clone() };
+        key.sign(&Payload::of_run(key.public, subject, check, result, run)?)
     })
 }
 

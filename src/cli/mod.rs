@@ -98,10 +98,10 @@ impl From<bool> for Answer {
 }
 
 pub fn main() -> ExitCode {
-    if let [_, flag, script] = &std::env::args_os().collect::<Vec<_>>()[..]
+    if let [_, flag, script, hidden @ ..] = &std::env::args_os().collect::<Vec<_>>()[..]
         && flag == supervisor::ARGUMENT
     {
-        return supervisor::supervise(script).map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS);
+        return supervisor::supervise(script, hidden).map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS);
     }
     let cli = Cli::parse();
     if let Some(Err(error)) = cli.folder.map(|folder| std::env::set_current_dir(&folder).cannot("change to", &folder)) {

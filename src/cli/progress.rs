@@ -7,8 +7,10 @@ use std::time::Duration;
 use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
 
 use super::output::{Page, Stream, Tone, ago, lasting, widest};
+use super::verdict;
+use crate::census::plain_lines;
 use crate::text::{count, printable, some_of};
-use crate::verify::{Event, Job, Outcome, Phase, Ran, plain_lines};
+use crate::verify::{Event, Job, Outcome, Phase, Ran};
 
 pub struct Progress<'a> {
     jobs: &'a [Job],
@@ -87,22 +89,31 @@ impl<'a> Progress<'a> {
     fn ending(&self, stream: Stream, at: usize, ran: &Ran) -> Page {
         let job = &self.jobs[at];
         let took = lasting(ran.duration_ms);
-        let (tone, state, detail) = match (ran.outcome, &job.known) {
-            (_, Some(known)) => (
-                Tone::Good,
-                "passed",
-                format!("already: {}, {}", known.signer.as_deref().unwrap_or("this key"), ago(known.time)),
-            ),
-            (Outcome::Failed, _) => {
-                (Tone::Bad, "failed", format!("exit code {}, {took}", ran.exit_code.unwrap_or_default()))
+        let tests = job.known.as_ref().map_or(ran.tests, |known| known.tests);
+        let counted = tests.map(|tests| format!("{}, ", verdict::census(tests))).unwrap_or_default();
+        let (tone, state, mut detail) = match (ran.outcome, &job.known) {
+            (_, Some(known)) => {
+                let signer = known.signer.as_deref().unwrap_or("this key");
+                let counted = tests.map(|tests| format!("; {}", verdict::census(tests))).unwrap_or_default();
+                (Tone::Good, "passed", format!("already: {signer}, {}{counted}", ago(known.time)))
             }
-            (Outcome::Error, _) => (
-                Tone::Bad,
-                "error",
-                format!("{}; nothing was signed", ran.error.as_ref().map_or("", |error| &error.cause)),
-            ),
-            _ => (Tone::Good, "passed", took),
+            (Outcome::Failed, _) => {
+                (Tone::Bad, "failed", format!("{counted}exit code {}, {took}", ran.exit_code.unwrap_or_default()))
+            }
+            (Outcome::Error, _) => {
+                let cause = ran.error.as_ref().map_or("", |error| &error.cause);
+                let counted =
+                    tests.filter(|tests| tests.skipped > 0).map(|tests| format!(" ({})", verdict::census(tests)));
+                let signed = if ran.withdrew_pass { "your earlier pass is withdrawn" } else { "nothing was signed" };
+                (Tone::Bad, "error", format!("{cause}{}; {signed}", counted.unwrap_or_default()))
+            }
+            _ => (Tone::Good, "passed", format!("{counted}{took}")),
         };
+        // A runner that stops at its first failure has not lost the other tests.
+        if ran.is_good() {
+            detail
+                .extend(verdict::census_change(tests, job.default_branch.as_ref()).map(|change| format!("; {change}")));
+        }
         let mut page = Page::new(stream);
         page.row((self.width, "passed".len()), &self.labels[at], tone, state, &detail);
         if job.known.is_none() && !job.scope.left_out.is_empty() {

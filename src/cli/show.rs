@@ -4,16 +4,17 @@ use serde::Serialize;
 use super::output::{self, Page, Stream, Tone, ago, lasting, widest};
 use super::{Answer, status, verdict};
 use crate::cache::Cache;
+use crate::census::plain_lines;
+use crate::checkouts;
 use crate::error::{Context, Error, Result};
 use crate::gate::authority::Destination;
-use crate::gate::{Gate, Target, scope};
+use crate::gate::{BranchCensus, Gate, Target, scope};
 use crate::git::Repo;
 use crate::id::{CommitId, TreeId};
 use crate::keys::PublicKey;
 use crate::ledger::Record;
 use crate::receipt::{Flaw, Run};
 use crate::text::count;
-use crate::verify::plain_lines;
 
 /// Show a tree's receipts in words, or the logs of its runs
 ///
@@ -56,6 +57,8 @@ struct ShownCheck {
     subject: TreeId,
     /// Oldest first.
     receipts: Vec<ShownReceipt>,
+    /// The same check's census on the default branch.
+    default_branch: Option<BranchCensus>,
     flaws: Vec<Flaw>,
     /// The file with the output of the last run on this machine.
     log: Option<String>,
@@ -96,7 +99,7 @@ impl Args {
         let cache = Cache::of(&repo)?;
         let trees = targets.iter().map(|target| self.gather(&gate, &cache, target)).collect::<Result<Vec<_>>>()?;
         if self.log {
-            return self.print_logs(&cache, &trees);
+            return self.print_logs(&repo, &cache, &trees);
         }
         let found = trees.iter().flat_map(|tree| &tree.checks).any(|check| !check.receipts.is_empty());
         if self.json {
@@ -130,7 +133,15 @@ impl Args {
                 .collect();
             receipts.sort_by_key(|receipt| receipt.run.time);
             let log = cache.latest_log(&check.name, Some(subject)).map(|path| path.to_string_lossy().into_owned());
-            checks.push(ShownCheck { name: check.name.clone(), subject, receipts, flaws: record.flaws, log });
+            let default_branch = gate.census_on_default_branch(&check.name);
+            checks.push(ShownCheck {
+                name: check.name.clone(),
+                subject,
+                receipts,
+                default_branch,
+                flaws: record.flaws,
+                log,
+            });
         }
         let approvals =
             gate.policies.in_tree(target.tree)?.map(|blob| read(blob.0)).transpose()?.unwrap_or_default().approvals;
@@ -142,7 +153,7 @@ impl Args {
         })
     }
 
-    fn print_logs(&self, cache: &Cache, trees: &[ShownTree]) -> Result<Answer> {
+    fn print_logs(&self, repo: &Repo, cache: &Cache, trees: &[ShownTree]) -> Result<Answer> {
         let mut logs = Vec::new();
         for (tree, check) in trees.iter().flat_map(|tree| tree.checks.iter().map(move |check| (tree, check))) {
             let passed = check.receipts.last().is_some_and(|receipt| receipt.passed);
@@ -170,9 +181,7 @@ impl Args {
         for (title, path, _) in &logs {
             let mut page = Page::new(Stream::Out);
             page.marked("", Tone::Warning, &format!("log of {title}"), "");
-            let checkout =
-                regex::Regex::new(&format!(r"{}/[^/\s]+/tree/", regex::escape(&cache.checkouts().to_string_lossy())))
-                    .context("cannot read the log")?;
+            let checkout = regex::Regex::new(&checkouts::pattern(repo)).context("cannot read the log")?;
             for line in std::fs::read(path).cannot("read", path)?.split_inclusive(|byte| *byte == b'\n') {
                 plain_lines(line).iter().for_each(|line| page.line(&checkout.replace_all(line, "")));
             }
@@ -190,9 +199,19 @@ fn describe(page: &mut Page, tree: &ShownTree) {
         for ShownReceipt { passed, who, current, run } in &check.receipts {
             let mut detail =
                 format!("{} on {}, {}, took {}", who.name(), run.platform, ago(run.time), lasting(run.duration_ms));
+            detail.extend(run.tests.map(|tests| format!(", {}", verdict::census(tests))));
+            if let Some(seen) = &run.history {
+                let short = |id: &String| id.chars().take(7).collect::<String>();
+                detail.extend(seen.commit.as_ref().map(|commit| format!(", as commit {}", short(commit))));
+                detail.extend(seen.base.as_ref().map(|base| format!(", against {}", short(base))));
+            }
             detail.extend((!passed).then(|| format!(", exit code {}", run.exit_code)));
             detail.extend((check.subject != tree.tree).then(|| format!(", on its inputs {}", check.subject.short())));
             detail.extend((!current).then_some(", for another definition of the check"));
+            if *passed {
+                let change = verdict::census_change(run.tests, check.default_branch.as_ref());
+                detail.extend(change.map(|change| format!("; {change}")));
+            }
             page.row(
                 widths,
                 &check.name,

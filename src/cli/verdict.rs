@@ -1,7 +1,10 @@
 //! The words for a verdict. `status`, `verify` and both hooks print these, so they give one reason in one way.
 
+use std::cmp::Ordering;
+
 use super::output::{Page, Tone, ago, widest};
-use crate::gate::{CheckReport, PolicyChange, Problem, Report, Since, TreeReport};
+use crate::census::Census;
+use crate::gate::{BranchCensus, CheckReport, HistoryGap, PolicyChange, Problem, Report, Since, TreeReport};
 use crate::id::{CommitId, TreeId};
 use crate::policy::FILE;
 use crate::receipt::Flaw;
@@ -61,6 +64,7 @@ pub fn report(page: &mut Page, report: &Report) {
 
 fn wants_a_run(check: &CheckReport) -> bool {
     matches!(check.verdict.state, State::Stale | State::Missing | State::Expired)
+        && !matches!(check.history, Some(HistoryGap::Uncommitted | HistoryGap::NoBase))
 }
 
 fn tree(page: &mut Page, tree: &TreeReport) {
@@ -119,7 +123,12 @@ pub fn detail(check: &CheckReport) -> String {
         words(Standing::Counts, !leads_with_pass)
             .map(|word| format!("{} for {}", if word.passed { "passed" } else { "failed" }, who(word))),
     );
+    parts.extend(check.tests.map(census));
+    if verdict.state != State::Failed {
+        parts.extend(census_change(check.tests, check.default_branch.as_ref()));
+    }
     if verdict.state != State::Passed {
+        parts.extend(check.history.map(|gap| history_gap(gap).to_owned()));
         parts.extend(words(Standing::OtherPlatform, true).map(who));
         parts.extend(words(Standing::Expired, true).map(|word| format!("{} is older than max_age", who(word))));
         parts.extend(words(Standing::Future, true).map(|word| format!("{} is dated in the future", who(word))));
@@ -151,6 +160,37 @@ pub fn detail(check: &CheckReport) -> String {
         ));
     }
     if parts.is_empty() { "no receipt".to_owned() } else { parts.join("; ") }
+}
+
+/// "409 tests, 6 skipped", or "407 passed, 2 failed"
+pub fn census(tests: Census) -> String {
+    let Census { passed, failed, skipped } = tests;
+    let ran = if failed == 0 { count(passed as usize, "test") } else { format!("{passed} passed, {failed} failed") };
+    if skipped == 0 { ran } else { format!("{ran}, {skipped} skipped") }
+}
+
+/// "3 fewer ran than on main"
+pub fn census_change(tests: Option<Census>, branch: Option<&BranchCensus>) -> Option<String> {
+    let (here, BranchCensus { name, tests: there }) = tests.zip(branch)?;
+    let [ran_here, ran_there] = [here, *there].map(|tests| tests.passed.saturating_add(tests.failed));
+    let more_skipped = here.skipped.saturating_sub(there.skipped);
+    let change = match (ran_here.cmp(&ran_there), ran_here.abs_diff(ran_there), more_skipped) {
+        (Ordering::Less, fewer, _) => format!("{fewer} fewer ran"),
+        (Ordering::Equal, _, 0) => return None,
+        (Ordering::Equal, _, skipped) => format!("{skipped} more skipped"),
+        (Ordering::Greater, more, 0) => format!("{more} more ran"),
+        (Ordering::Greater, more, skipped) => format!("{more} more ran and {skipped} more skipped"),
+    };
+    Some(format!("{change} than on {name}"))
+}
+
+fn history_gap(gap: HistoryGap) -> &'static str {
+    match gap {
+        HistoryGap::Uncommitted => "it needs a commit, and the working tree has changes",
+        HistoryGap::NoBase => "it needs the merge base with the default branch, which is not known",
+        HistoryGap::OtherBase => "it passed on these files against another merge base",
+        HistoryGap::OtherCommit => "it passed on these files as another commit",
+    }
 }
 
 pub fn flaw(flaw: Flaw) -> &'static str {
@@ -194,6 +234,12 @@ fn advise(page: &mut Page, tree: &TreeReport, check: &CheckReport) {
                 let ask = command(&format!("ask --wait {name}"), tree.commit);
                 page.hint(format!("{} could sign: {ask} asks a witness, and {verify} signs for you", some_of(others)));
             }
+        }
+        State::Missing if check.history == Some(HistoryGap::Uncommitted) => {
+            page.hint("commit your changes, then run `git shadow verify`")
+        }
+        State::Missing if check.history == Some(HistoryGap::NoBase) => {
+            page.hint("rebase it onto the default branch; in a shallow clone, run `git fetch --unshallow`")
         }
         State::Stale if check.since.as_ref().is_some_and(|since| since.stray) => {
             page.hint("commit such a file if it belongs to the project, or else ignore it")

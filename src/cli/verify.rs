@@ -24,7 +24,7 @@ use crate::verify::{self, Job, Lack, Options, Outcome, Ran};
 ///
 /// Each check runs in a shadow checkout of exactly the tree, outside the repository, with a clean environment. It exits
 /// 0 if the checks pass, even when the gates would want more, such as a second signer. It exits 1 if one fails, and 2
-/// if one could not run to an end.
+/// if one could not run to an end, or exited 0 without passing its tests.
 #[derive(clap::Args)]
 pub struct Args {
     /// A commit, or a range A..B [default: the working tree]
@@ -39,7 +39,7 @@ pub struct Args {
     /// Run checks that have passed already
     #[arg(long)]
     force: bool,
-    /// Like --force, and also empty what `keep` holds and run setup again
+    /// Like --force, but in a new checkout, and with no build or result from any cache
     #[arg(long)]
     fresh: bool,
     /// Take the signers from this commit, not from the default branch
@@ -155,6 +155,7 @@ impl Args {
             jobs: self.jobs.get(),
             force: self.force,
             fresh: self.fresh,
+            for_close_gate: self.held,
             sandbox: None,
         };
         let session = Session {
@@ -210,6 +211,9 @@ impl Args {
                     page.fault("warning", &error);
                 }
             }
+            for (job, ran) in jobs.iter().zip(&runs).filter(|(_, ran)| ran.is_good() && !ran.lacks.is_empty()).take(5) {
+                advise_on_run(&mut page, job, ran);
+            }
             page.print();
         }
         Ok(if passed || runs.iter().any(|ran| ran.outcome == Outcome::Failed) {
@@ -259,11 +263,33 @@ pub fn advise_on_run(page: &mut Page, job: &Job, ran: &Ran) {
         page.hint(format!("its command in {FILE} has curly quotes or a no-break space, which bash takes for letters"));
     }
     for lack in &ran.lacks {
-        page.hint(match lack {
-                Lack::Setup(name) => format!("the shadow checkout has no `{name}`; if it is a dependency, have the check's `setup` in {FILE} install it"),
-                Lack::Copy(path) => format!("{path} is ignored, so the shadow checkout lacks it; commit it, or give the check copy = [{path:?}]"),
-                Lack::PassEnv(name) => format!("checks do not see your shell's {name}; to pass it on, give the check pass_env = [{name:?}]"),
-                Lack::Inputs(path) => format!("{path} is outside the check's `inputs`, so the shadow checkout lacks it"),
-            });
+        // The error's own hint has said that.
+        if matches!(lack, Lack::Setup(name) if ran.error.as_ref().is_some_and(|error| error.cause.contains(&format!("`{name}`"))))
+        {
+            continue;
+        }
+        let advice = match lack {
+            Lack::Setup(name) => format!(
+                "the shadow checkout has no `{name}`; if it is a dependency, have the check's `setup` in {FILE} install it"
+            ),
+            Lack::Copy(path) => format!(
+                "{path} is ignored, so the shadow checkout lacks it; commit it, or give the check copy = [{path:?}]"
+            ),
+            Lack::PassEnv(name) => {
+                format!("checks do not see your shell's {name}; to pass it on, give the check pass_env = [{name:?}]")
+            }
+            Lack::Inputs(path) => format!("{path} is outside the check's `inputs`, so the shadow checkout lacks it"),
+            Lack::History(command) => format!(
+                "it ran `{command}`, but the shadow checkout has no history or tags; if it needs them, give the check history = \"commit\""
+            ),
+            Lack::Outside(path) => format!(
+                "{path} is outside the tree, so checks cannot reach it; use the tree's own files or a submodule, or have `setup` fetch it"
+            ),
+        };
+        page.hint(if ran.is_good() {
+            format!("this may be why {} skipped tests: {advice}", job.check.name)
+        } else {
+            advice
+        });
     }
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use crate::policy::FILE;
-use crate::{dirs, files};
+use crate::{checkouts, dirs, files};
 
 /// Of projects in one folder, and of matches of one wildcard.
 const MOST: usize = 64;
@@ -33,12 +33,10 @@ pub fn gated_repositories(folders: &[PathBuf], words: &[String]) -> BTreeSet<Pat
 
     let places: BTreeSet<_> =
         places.iter().filter_map(|path| path.ancestors().find_map(|part| part.canonicalize().ok())).collect();
-    let cache = dirs::cache().ok().and_then(|cache| cache.canonicalize().ok());
-    let is_checkout = |top: &Path| cache.as_ref().is_some_and(|cache| top.starts_with(cache));
     places
         .iter()
         .flat_map(|place| repositories_over(place))
-        .filter(|top| has_policy(top) && !is_checkout(top))
+        .filter(|top| has_policy(top) && !checkouts::contains(top))
         .map(Path::to_owned)
         .collect()
 }

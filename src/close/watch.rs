@@ -10,6 +10,7 @@ use sha2::{Digest, Sha256};
 use super::claims::Before;
 use crate::error::{Error, Result};
 use crate::gate::authority::Destination;
+use crate::gate::history::Past;
 use crate::gate::{Gate, Policies, Report, Target, scope};
 use crate::git::notes::Tips;
 use crate::git::snapshot::Snapshot;
@@ -17,7 +18,7 @@ use crate::git::{Repo, as_path};
 use crate::id::{CommitId, TreeId};
 use crate::keystore::Key;
 use crate::ledger::Record;
-use crate::policy::{self, FILE, Policy};
+use crate::policy::{self, FILE, History, Policy};
 use crate::rule::{self, State, change};
 
 /// All of a working tree that a verdict depends on. The default stands for "not known", and differs from everything.
@@ -258,11 +259,16 @@ impl Watched {
                 shortfall.wants_run = true;
                 continue;
             };
+            // Whether and how to commit is the user's to say.
+            if check.definition.history == Some(History::Commit) {
+                continue;
+            }
             let record =
                 Record::read(&repo.objects, &gate.tips, key.iter().map(|key| key.public.id()), found.subject.0)?;
+            let receipts = Past::of(&gate, target, check)?.admitted(repo, check, &record.receipts);
             let own_word = key
                 .as_ref()
-                .and_then(|key| rule::own_word(check, &key.public, std::env::consts::OS, &record.receipts, gate.now));
+                .and_then(|key| rule::own_word(check, &key.public, std::env::consts::OS, &receipts, gate.now));
             shortfall.wants_run |= found.verdict.state != State::Passed && !own_word.is_some_and(|word| word.passed);
         }
         shortfall.report = Some(report);

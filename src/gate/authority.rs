@@ -32,6 +32,19 @@ pub struct Branch {
     pub tip: CommitId,
 }
 
+impl Branch {
+    /// Without the remote's name.
+    pub fn name(&self) -> &str {
+        self.full_name.as_deref().and_then(|name| name.strip_prefix(HEADS)).unwrap_or(&self.label)
+    }
+
+    /// The default branch of a clone that has pushed nothing yet.
+    pub fn local_default(repo: &Repo) -> Option<Self> {
+        let refs = repo.refs(&USUAL_NAMES.map(|name| format!("{HEADS}{name}"))).ok()?;
+        Destination::pick(&refs, HEADS, &USUAL_NAMES, "").default
+    }
+}
+
 /// The remote that holds the authority.
 pub fn remote(repo: &Repo) -> Result<Option<&str>> {
     let remotes = repo.remotes();

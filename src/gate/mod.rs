@@ -1,6 +1,7 @@
 //! Gathers what the rule needs from a repository, and applies it. `status`, `verify` and both hooks all judge here.
 
 pub mod authority;
+pub mod history;
 mod lineage;
 pub mod messages;
 mod policies;
@@ -9,6 +10,7 @@ mod report;
 pub mod scope;
 mod stale;
 
+use std::cell::OnceCell;
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 
@@ -26,9 +28,10 @@ use crate::parallel;
 use crate::policy::{Commits, MAINTAINER, Policy, Signers};
 use crate::rule::{self, State};
 use authority::{Branch, Destination, HEADS};
+use history::Past;
 use lineage::{Lineage, Vetting};
 pub use policies::Policies;
-pub use report::{CheckReport, PolicyChange, Problem, Report, Since, TreeReport};
+pub use report::{BranchCensus, CheckReport, HistoryGap, PolicyChange, Problem, Report, Since, TreeReport};
 
 /// A commit, or the working tree as the commit that it would become.
 #[derive(Clone, Debug)]
@@ -40,6 +43,7 @@ pub struct Target {
 
 impl Target {
     pub fn of_commit(repo: &Repo, id: CommitId) -> Result<Self> {
+        repo.fetch_promised_policy(id)?;
         let commit = repo.objects.commit(id)?;
         Ok(Self { commit: Some(id), tree: commit.tree, parents: commit.parents })
     }
@@ -97,12 +101,14 @@ pub struct Gate<'a> {
     pub tips: Tips,
     pub now: OffsetDateTime,
     cache: Option<Cache>,
+    local_default: OnceCell<Option<Branch>>,
 }
 
 impl<'a> Gate<'a> {
     pub fn new(repo: &'a Repo, destination: Destination, tips: Tips) -> Result<Self> {
         let policies = Policies::new(&repo.objects);
         let mut authority = None;
+        destination.default.iter().try_for_each(|branch| repo.fetch_promised_policy(branch.tip))?;
         if let Some(branch) = destination.default.clone()
             && let Some(blob) = policies.in_commit(branch.tip)?
         {
@@ -115,7 +121,30 @@ impl<'a> Gate<'a> {
             })?;
             authority = Some(Authority { branch, policy, blob });
         }
-        Ok(Self { repo, destination, authority, policies, tips, now: ledger::now(), cache: Cache::of(repo).ok() })
+        let (cache, local_default) = (Cache::of(repo).ok(), OnceCell::new());
+        Ok(Self { repo, destination, authority, policies, tips, now: ledger::now(), cache, local_default })
+    }
+
+    /// The branch that work is compared with. Until the destination has one, the clone's own serves.
+    fn default_branch(&self) -> Option<&Branch> {
+        if self.destination.default.is_some() {
+            return self.destination.default.as_ref();
+        }
+        self.local_default.get_or_init(|| Branch::local_default(self.repo)).as_ref()
+    }
+
+    /// How many tests the check of this name ran on the default branch. It informs, and alters no verdict.
+    pub fn census_on_default_branch(&self, name: &str) -> Option<BranchCensus> {
+        let (branch, objects) = (self.default_branch()?, &self.repo.objects);
+        let tree = objects.commit(branch.tip).ok()?.tree;
+        let policy = self.policies.of_tree(tree).ok()??.ok()?;
+        let check = policy.checks.iter().find(|check| check.name == name)?;
+        let subject = scope::subject(objects, tree, check).ok()?.ok()?.subject;
+        let record = Record::read(objects, &self.tips, policy.signers.key_ids(), subject.0).ok()?;
+        let passes = record.receipts.iter().filter(|receipt| receipt.passed && rule::speaks_of(receipt, check));
+        // Another platform skips other tests.
+        let nearest = passes.max_by_key(|receipt| (receipt.run.platform == std::env::consts::OS, receipt.run.time))?;
+        Some(BranchCensus { name: branch.name().to_owned(), tests: nearest.run.tests? })
     }
 
     /// The caller's gate, and what `find` names. Each waits on git, so they do so side by side.
@@ -223,6 +252,7 @@ impl<'a> Gate<'a> {
                     tips,
                     now: *now,
                     cache,
+                    local_default: OnceCell::new(),
                 };
                 turns.take(|n| Some(judge(&gate, n)));
             };
@@ -309,19 +339,29 @@ impl<'a> Gate<'a> {
                     new.insert((Record::read(objects, &self.tips, listed.iter().copied(), subject.0)?, false))
                 }
             };
-            let mut verdict = rule::judge(check, signers, &record.receipts, self.now);
+            let past = Past::of(self, target, check)?;
+            let judge = |record: &Record| {
+                rule::judge(check, signers, &past.admitted(self.repo, check, &record.receipts), self.now)
+            };
+            let mut verdict = judge(record);
             if verdict.state != State::Passed && !std::mem::replace(complete, true) {
                 // They only explain a refusal, so a stranger's damaged ref must not stop the verdict.
                 for owner in self.tips.0.keys().filter(|owner| !listed.contains(owner)) {
                     let _ = record.add(objects, &self.tips, *owner, subject.0);
                 }
-                verdict = rule::judge(check, signers, &record.receipts, self.now);
+                verdict = judge(record);
             }
-            let unknown = explain && verdict.state == State::Missing && verdict.words.is_empty();
-            let since = unknown.then(|| stale::since_last_pass(self, target, check, subject, &listed)).flatten();
-            if since.is_some() {
+            let (mut history, mut since) = (None, None);
+            if verdict.state == State::Missing && verdict.words.is_empty() {
+                history = past.gap(check, &record.receipts);
+                if explain && history.is_none() {
+                    since = stale::since_last_pass(self, target, check, subject, &listed);
+                }
+            }
+            if since.is_some() || matches!(history, Some(HistoryGap::OtherBase | HistoryGap::OtherCommit)) {
                 verdict.state = State::Stale;
             }
+            let tests = verdict.tests();
             report.checks.push(CheckReport {
                 name: check.name.clone(),
                 could_sign: rule::could_sign(signers, &verdict),
@@ -329,6 +369,13 @@ impl<'a> Gate<'a> {
                 subject,
                 flaws: record.flaws.iter().copied().collect(),
                 since,
+                tests,
+                default_branch: if explain && tests.is_some() {
+                    self.census_on_default_branch(&check.name)
+                } else {
+                    None
+                },
+                history,
             });
         }
         Ok(())

@@ -169,7 +169,7 @@ impl<'a> Outgoing<'a> {
             destination.default = Some(Branch { label, full_name: Some(update.name.clone()), tip: CommitId(old) });
         }
         match &destination.default {
-            Some(branch) => policies.in_commit(branch.tip)?.iter().for_each(|blob| repo.fetch_if_promised(blob.0)),
+            Some(branch) => repo.fetch_promised_policy(branch.tip)?,
             // An empty remote and one that was never fetched look the same from here.
             None if destination.is_blank => {
                 let theirs = Peer { repo, url, label: remote }.branches()?;

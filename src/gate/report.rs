@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use crate::census::Census;
 use crate::id::{BlobId, CommitId, TreeId};
 use crate::receipt::Flaw;
 use crate::rule::Verdict;
@@ -80,6 +81,31 @@ pub struct CheckReport {
     pub flaws: BTreeSet<Flaw>,
     /// For a stale check, how the subject differs from the last one that passed.
     pub since: Option<Since>,
+    /// The census in the newest receipt that counts; null if it has none.
+    pub tests: Option<Census>,
+    /// The same check's census on the default branch, if both are known.
+    pub default_branch: Option<BranchCensus>,
+    /// Why a check with `history` has no receipt that counts here.
+    pub history: Option<HistoryGap>,
+}
+
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct BranchCensus {
+    pub name: String,
+    pub tests: Census,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum HistoryGap {
+    /// It needs a commit, and the working tree has changes.
+    Uncommitted,
+    /// This clone knows of no commit that the tree shares with the default branch.
+    NoBase,
+    /// It passed on these files, but against another base.
+    OtherBase,
+    /// It passed on these files, but as another commit.
+    OtherCommit,
 }
 
 #[derive(Clone, Debug, Default, Serialize, JsonSchema)]

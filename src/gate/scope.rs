@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use crate::error::{Error, Result};
 use crate::git::{Kind, Objects, as_path};
 use crate::id::TreeId;
-use crate::policy::{Check, FILE, Patterns};
+use crate::policy::{Check, Definition, FILE, Patterns};
 
 pub struct Scope {
     pub subject: TreeId,
@@ -22,6 +22,30 @@ pub fn subject(objects: &Objects, tree: TreeId, check: &Check) -> Result<Result<
     narrow(objects, tree, check, &[("inputs", &definition.inputs), ("setup_inputs", &definition.setup_inputs)])
 }
 
+/// The part of another tree that a check's `inputs` name. There, a glob may well match nothing.
+pub fn within_inputs(objects: &Objects, tree: TreeId, check: &Check) -> Result<TreeId> {
+    let Definition { inputs, setup_inputs, .. } = &check.definition;
+    if inputs.is_empty() {
+        return Ok(tree);
+    }
+    let mut wanted = |path: &[u8], kind| [inputs, setup_inputs].iter().any(|list| !naming(list, path, kind).is_empty());
+    objects.narrow(tree, &mut wanted, &mut Vec::new())
+}
+
+/// The positions of the patterns that bring a path in.
+fn naming(patterns: &Patterns, path: &[u8], kind: Kind) -> Vec<usize> {
+    let path = as_path(path);
+    let mut positions = Vec::new();
+    // A tree holds a submodule whole or not at all.
+    if kind == Kind::Submodule {
+        positions.extend(patterns.roots().filter(|(_, root)| root.starts_with(path)).map(|(at, _)| at));
+    }
+    if !positions.is_empty() || patterns.matches(path) {
+        positions.extend(patterns.matching(path));
+    }
+    positions
+}
+
 /// The tree of the files on which setup depends.
 pub fn setup_inputs(objects: &Objects, tree: TreeId, check: &Check) -> Result<Option<TreeId>> {
     let patterns = &check.definition.setup_inputs;
@@ -35,18 +59,11 @@ fn narrow(objects: &Objects, tree: TreeId, check: &Check, lists: &[(&str, &Patte
     let mut used = BTreeSet::new();
     let mut left_out = Vec::new();
     let mut wanted = |path: &[u8], kind: Kind| {
-        let path = as_path(path);
         let mut wanted = false;
         for (key, patterns) in lists {
-            // A tree holds a submodule whole or not at all.
-            let inside: Vec<_> = patterns
-                .roots()
-                .filter(|(_, root)| kind == Kind::Submodule && root.starts_with(path))
-                .map(|(at, _)| at)
-                .collect();
-            if !inside.is_empty() || patterns.matches(path) {
+            for at in naming(patterns, path, kind) {
                 wanted = true;
-                used.extend(patterns.matching(path).chain(inside).map(|at| (*key, at)));
+                used.insert((*key, at));
             }
         }
         wanted

@@ -5,95 +5,25 @@
 
 use std::collections::HashMap;
 use std::fs::{self, File};
-use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
+use std::time::{Duration, SystemTime};
 
 use sha2::{Digest, Sha256};
 
+use super::as_path;
 use super::command::{Git, records};
+use super::layout::{Layout, Part};
+use super::objects::{from_gix, root_cause};
+use super::snapshot::read_index;
+use super::stand_in::{DATE, Refs, TITLE};
 use super::trees::join;
-use super::{Kind, Objects, Repo, as_path};
 use crate::error::{Context, Error, Result};
-use crate::id::{CommitId, TreeId};
-use crate::{files, text};
+use crate::id::Id;
+use crate::{access, files};
 
-/// A tree with the trees of its submodules.
-pub struct Layout {
-    parts: Vec<Part>,
-    /// Every path, folders too.
-    pub entries: HashMap<Vec<u8>, Kind>,
-    /// Changes when a checkout cannot be updated file by file: git does not rewrite files whose attributes changed, and
-    /// a build tool does not notice that a link leads to another, older file.
-    pub shape: String,
-    has_attributes: bool,
-}
-
-struct Part {
-    path: Vec<u8>,
-    tree: TreeId,
-    objects: Objects,
-    /// git-lfs looks for content in `lfs/` beside each of these.
-    lenders: Vec<PathBuf>,
-    lfs_storage: Option<PathBuf>,
-}
-
-impl Layout {
-    /// `uncommitted` is the store of a snapshot.
-    pub fn of(repo: &Repo, tree: TreeId, uncommitted: Option<&Path>) -> Result<Self> {
-        let lenders = repo.objects.folders().iter().cloned().chain(uncommitted.map(Path::to_owned)).collect();
-        let lfs_storage = repo.setting("lfs.storage").map(|storage| repo.common_dir.join(storage));
-        let mut pending = vec![Part { path: Vec::new(), tree, objects: repo.objects.clone(), lenders, lfs_storage }];
-        let (mut parts, mut entries, mut shape) = (Vec::new(), HashMap::new(), Sha256::new());
-        while let Some(part) = pending.pop() {
-            let mut submodules = Vec::new();
-            shape.update([&part.path[..], b"\0"].concat());
-            part.objects.walk(part.tree, &mut |path, entry| {
-                let path = join(&part.path, path);
-                if entry.kind == Kind::Submodule {
-                    submodules.push((path.clone(), CommitId(entry.id)));
-                } else if entry.name == b".gitattributes" || entry.kind == Kind::Link {
-                    shape.update([&path[..], b"\0", entry.id.as_bytes()].concat());
-                }
-                entries.insert(path, entry.kind);
-            })?;
-            for (path, commit) in submodules {
-                pending.push(submodule(repo, path, commit)?);
-            }
-            parts.push(part);
-        }
-        let has_attributes = entries.keys().any(|path| path.ends_with(b".gitattributes"));
-        Ok(Self { parts, entries, shape: hex::encode(shape.finalize()), has_attributes })
-    }
-}
-
-/// Any of the user's submodule repositories that has the commit will do.
-fn submodule(repo: &Repo, path: Vec<u8>, commit: CommitId) -> Result<Part> {
-    let populated = repo.work_tree.as_ref().map(|top| top.join(as_path(&path)).join(".git"));
-    let mut folders = vec![repo.common_dir.join("modules"), repo.git_dir.join("modules")];
-    folders.extend(populated.map(|dot_git| gix::discover::path::from_gitdir_file(&dot_git).unwrap_or(dot_git)));
-    while let Some(folder) = folders.pop() {
-        let store = folder.join("objects");
-        if !(store.is_dir() && folder.join("HEAD").is_file()) {
-            folders.extend(
-                files::entries(&folder)
-                    .filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir()))
-                    .map(|entry| entry.path()),
-            );
-            continue;
-        }
-        let objects = Objects::open(std::slice::from_ref(&store), repo.objects.hash_kind() == gix::hash::Kind::Sha256)?;
-        if let Ok(found) = objects.commit(commit) {
-            return Ok(Part { path, tree: found.tree, objects, lenders: vec![store], lfs_storage: None });
-        }
-        folders.push(folder.join("modules"));
-    }
-    Err(Error::new(format!(
-        "commit {} of the submodule {} is not in this clone",
-        commit.short(),
-        text::path(as_path(&path))
-    ))
-    .hint("run `git submodule update --init --recursive`"))
-}
+/// The mode and content of each file.
+pub type Listing = HashMap<Vec<u8>, (u32, Id)>;
 
 #[derive(Default)]
 pub struct Baseline(Vec<(Option<Content>, PathBuf)>);
@@ -107,26 +37,29 @@ fn content(path: &Path) -> Option<Content> {
     Some((meta.permissions(), digest.finalize().into()))
 }
 
-pub struct Checkout<'a> {
+/// Writes a checkout's tracked files, and tells what became of them.
+pub struct Writer<'a> {
     pub layout: &'a Layout,
     pub root: &'a Path,
     /// Where the hidden git folders live.
-    pub private: &'a Path,
+    pub private: PathBuf,
     pub lock: &'a File,
 }
 
-impl Checkout<'_> {
+impl Writer<'_> {
     /// Rewrites the files that differ from the tree, and no others. Untracked files are the caller's to remove.
-    pub fn update(&self) -> Result<()> {
+    pub fn update(&self, refs: &Refs) -> Result<()> {
         for (part, folder, hidden) in self.parts() {
             let store = hidden.join("objects");
             files::remove(&store)?;
             let mut lenders = part.lenders.clone();
             lenders.extend(part.lfs_storage.as_deref().map(|storage| lend_lfs(&store, storage)).transpose()?);
-            // No history: a receipt speaks of the tree alone, so nothing else may sway the check.
-            let commit = part.objects.stage_commit(part.tree, &[], 946_684_800, "The tree under test")?;
-            create_repository(&hidden, commit, &lenders)?;
-            part.objects.export(commit.0, &store)?;
+            let alone = Refs::only(part.objects.stage_commit(part.tree, &[], DATE, TITLE)?);
+            let seen = if part.path.is_empty() { refs } else { &alone };
+            alone.create_repository(&hidden, &lenders)?;
+            for commit in [&alone.head].into_iter().chain(seen.staged.iter().filter(|commit| **commit != alone.head)) {
+                part.objects.export(commit.0, &store)?;
+            }
             fs::create_dir_all(&folder).cannot("create", &folder)?;
             let updated =
                 self.git(&folder, &hidden)?.args(["read-tree", "--reset", "-u", &part.tree.to_string()]).bytes();
@@ -136,10 +69,62 @@ impl Checkout<'_> {
             let visible = folder.join(".git");
             files::remove(&visible)?;
             lenders.push(store);
-            create_repository(&visible, commit, &lenders)?;
+            seen.create_repository(&visible, &lenders)?;
             share_index(&hidden.join("index"), &visible.join("index"))?;
         }
         Ok(())
+    }
+
+    /// What the last `update` wrote.
+    pub fn listing(&self) -> Result<Listing> {
+        let mut listing = Listing::new();
+        for (part, _, hidden) in self.parts() {
+            let index = read_index(&hidden.join("index"), &part.objects)?;
+            for entry in index.entries() {
+                listing.insert(join(&part.path, entry.path(&index)), (entry.mode.bits(), from_gix(&entry.id)));
+            }
+        }
+        Ok(listing)
+    }
+
+    /// Clears the access times of these files, which must hold the tree's content. That alters their change times, so
+    /// the index gets the new ones: git would otherwise read and rewrite them all.
+    pub fn mark_unread(&self, is_wanted: impl Fn(&[u8]) -> bool) -> Result<()> {
+        for (part, folder, hidden) in self.parts() {
+            let file = hidden.join("index");
+            let mut index = read_index(&file, &part.objects)?;
+            for (entry, name) in index.entries_mut_with_paths() {
+                if !is_wanted(&join(&part.path, name)) {
+                    continue;
+                }
+                let path = folder.join(as_path(name));
+                if !path.symlink_metadata().is_ok_and(|meta| meta.is_file() && meta.atime() != 0) {
+                    continue;
+                }
+                access::mark_unread(&path)?;
+                let meta = gix::index::fs::Metadata::from_path_no_follow(&path).cannot("read", &path)?;
+                entry.stat = gix::index::entry::Stat::from_fs(&meta).cannot("read", &path)?;
+            }
+            files::remove(&hidden.join("index.lock"))?;
+            index
+                .write(Default::default(), Default::default())
+                .map_err(|error| root_cause(&error))
+                .cannot("write", &file)?;
+            if folder.join(".git").is_dir() {
+                share_index(&file, &folder.join(".git/index"))?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Git reads every file that is as new as its index, so a `git status` in a setup would seem to depend on them all.
+    /// The next `mark_unread` undoes this.
+    pub fn date_index_ahead(&self) -> Result<()> {
+        let ahead = SystemTime::now() + Duration::from_secs(1);
+        self.parts().try_for_each(|(_, folder, _)| {
+            let index = folder.join(".git/index");
+            File::options().write(true).open(&index).and_then(|file| file.set_modified(ahead)).cannot("write", &index)
+        })
     }
 
     /// Gives each `.git` that a check sees its own copy of the tree's objects, for where the repository is out of sight.
@@ -233,7 +218,7 @@ fn explain(error: Error) -> Error {
     let hint = if error.cause.contains("lfs") {
         "this tree has LFS files: install git-lfs, and get their content with `git lfs fetch`"
     } else if error.cause.contains("unable to read") {
-        "in a partial clone, check this commit out once to fetch its files; otherwise run `git fsck`"
+        "run `git fsck`; in a submodule that is a partial clone, check this commit out once to fetch its files"
     } else {
         "see that the disk has room and that the cache folder can be written"
     };
@@ -247,27 +232,4 @@ fn lend_lfs(under: &Path, storage: &Path) -> Result<PathBuf> {
         .and_then(|()| std::os::unix::fs::symlink(storage, under.join("moved/lfs")))
         .cannot("create", &store)?;
     Ok(store)
-}
-
-pub(super) fn borrow_objects(store: &Path, lenders: &[PathBuf]) -> Result<()> {
-    let list: Vec<u8> = lenders.iter().flat_map(|lender| [lender.as_os_str().as_bytes(), b"\n"].concat()).collect();
-    fs::create_dir_all(store.join("info"))
-        .and_then(|()| fs::write(store.join("info/alternates"), list))
-        .cannot("write in", store)
-}
-
-fn create_repository(folder: &Path, head: CommitId, lenders: &[PathBuf]) -> Result<()> {
-    let format = if head.0.as_bytes().len() == 32 { "1\n[extensions]\nobjectFormat = sha256" } else { "0" };
-    // The LFS settings overrule a committed .lfsconfig: all content is wanted, and none may be downloaded.
-    let config = format!(
-        "[core]\nbare = false\nautocrlf = false\nrepositoryFormatVersion = {format}\n[gc]\nauto = 0\n\
-         [filter \"lfs\"]\nprocess = git-lfs filter-process\nrequired = true\n\
-         [lfs]\nurl = file:///dev/null\nfetchInclude = \"\"\nfetchExclude = \"\"\nskipDownloadErrors = false\n"
-    );
-    borrow_objects(&folder.join("objects"), lenders)?;
-    fs::create_dir_all(folder.join("refs/heads"))
-        .and_then(|()| fs::write(folder.join("refs/heads/shadow"), format!("{head}\n")))
-        .and_then(|()| fs::write(folder.join("HEAD"), "ref: refs/heads/shadow\n"))
-        .and_then(|()| fs::write(folder.join("config"), config))
-        .cannot("write in", folder)
 }

@@ -86,6 +86,12 @@ impl Repo {
         .pop())
     }
 
+    /// The tags on a commit and on its ancestors, as lines of `packed-refs`.
+    pub(super) fn tags_below(&self, commit: CommitId) -> Result<Vec<u8>> {
+        let list = self.git().args(["for-each-ref", "--format=%(objectname) %(refname)"]);
+        list.args([&format!("--merged={commit}"), "refs/tags"]).bytes()
+    }
+
     /// The commits whose parents a shallow clone lacks.
     pub fn shallow_edge(&self) -> HashSet<CommitId> {
         commits(&std::fs::read_to_string(self.common_dir.join("shallow")).unwrap_or_default()).into_iter().collect()

@@ -6,6 +6,7 @@
 pub mod checkout;
 mod command;
 mod history;
+pub mod layout;
 pub mod notes;
 mod objects;
 pub mod parcel;
@@ -13,6 +14,8 @@ mod refs;
 mod repo;
 pub mod shelf;
 pub mod snapshot;
+pub mod stand_in;
+pub mod trace;
 pub mod transport;
 mod trees;
 

@@ -1,5 +1,6 @@
 //! Finding a repository, its folders and its configuration.
 
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
 use super::command::{Git, complaint, records};
@@ -141,6 +142,23 @@ impl Repo {
         all.sort();
         all.dedup();
         all
+    }
+
+    /// What a clone's folder would be called.
+    pub fn name(&self) -> &OsStr {
+        let folder = self.common_dir.iter().rfind(|part| !matches!(part.to_str(), Some(".git" | ".bare" | "/")));
+        let name = folder.map_or(&b"repository"[..], OsStr::as_encoded_bytes);
+        as_path(name.strip_suffix(b".git").unwrap_or(name)).as_os_str()
+    }
+
+    /// The remotes that have kept objects back from a partial clone.
+    pub(super) fn promisors(&self) -> Vec<&str> {
+        let mut remotes = self.remotes();
+        remotes.retain(|name| {
+            self.flag(&format!("remote.{name}.promisor")) == Some(true)
+                || self.setting("extensions.partialclone") == Some(name)
+        });
+        remotes
     }
 
     /// The ignored files at or below these paths. With `whole_folders`, an ignored folder stands for its content.

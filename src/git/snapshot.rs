@@ -1,5 +1,5 @@
 //! The working tree's hash: the tree that `git add -A && git commit` would record, whatever `assume-unchanged` and
-//! `skip-worktree` hide. It writes nothing in the repository.
+//! `skip-worktree` hide, and without the repository's other worktrees. It writes nothing in the repository.
 //!
 //! `git status` names what differs from HEAD. Git hashes just those files, in a scratch index and object store, and the
 //! results are laid over HEAD's tree. So the cost is that of `git status`, and filters and attributes are git's own.
@@ -68,7 +68,7 @@ impl Snapshot {
             .cannot("write in", temp)?;
         let mut survey = survey(repo, scratch.path())?;
         if content || !survey.unread.is_empty() {
-            super::checkout::borrow_objects(&scratch.path().join("objects"), repo.objects.folders())?;
+            super::stand_in::borrow_objects(&scratch.path().join("objects"), repo.objects.folders())?;
         }
         if !survey.unread.is_empty() {
             hash_files(repo, scratch.path(), &mut survey, content)?;
@@ -113,7 +113,7 @@ fn survey(repo: &Repo, scratch: &Path) -> Result<Survey> {
         .args(["--untracked-files=all", "--ignore-submodules=dirty"])
         .start()?;
     let index = read_index(&repo.index, &repo.objects);
-    let mut survey = read_status(&status.bytes()?, top)?;
+    let mut survey = read_status(&status.bytes()?, repo)?;
     let index = index?;
 
     let sparse = repo.flag("core.sparsecheckout") == Some(true);
@@ -148,12 +148,13 @@ fn survey(repo: &Repo, scratch: &Path) -> Result<Survey> {
     Ok(survey)
 }
 
-fn read_index(path: &Path, objects: &Objects) -> Result<gix::index::File> {
+pub(super) fn read_index(path: &Path, objects: &Objects) -> Result<gix::index::File> {
     let options = gix::index::decode::Options { thread_limit: Some(1), ..Default::default() };
     gix::index::File::at_or_default(path, objects.hash_kind(), true, options).cannot("read", path)
 }
 
-fn read_status(listing: &[u8], top: &Path) -> Result<Survey> {
+fn read_status(listing: &[u8], repo: &Repo) -> Result<Survey> {
+    let top = repo.top()?;
     let mut survey = Survey::default();
     let mut conflicts = Vec::new();
     for record in records(listing) {
@@ -163,7 +164,11 @@ fn read_status(listing: &[u8], top: &Path) -> Result<Survey> {
                 survey.head = survey.head.or(header.strip_prefix(b"branch.oid ").and_then(Id::from_hex).map(CommitId))
             }
             (b'u', _) => conflicts.extend(fields(11).pop().map(String::from_utf8_lossy)),
-            (b'?', path) if path.ends_with(b"/") => return Err(nested(as_path(path))),
+            (b'?', path) if path.ends_with(b"/") => {
+                if !repo.work_trees().contains(&top.join(as_path(path))) {
+                    return Err(nested(as_path(path)));
+                }
+            }
             (b'?', path) => {
                 let size = top.join(as_path(path)).symlink_metadata().map_or(0, |meta| meta.len());
                 if size > MAX_UNTRACKED {

@@ -2,12 +2,13 @@
 
 use std::collections::BTreeMap;
 
-use super::Repo;
 use super::command::{Git, complaint};
 use super::notes::{self, PREFIX};
+use super::{Kind, Repo};
 use crate::error::{Error, Result};
-use crate::id::{CommitId, Id};
+use crate::id::{CommitId, Id, TreeId};
 use crate::keys::KeyId;
+use crate::policy;
 
 /// Deleting this ref, which never exists, asks a hook to say that it is there.
 pub const PROBE: &str = "refs/shadow/probe";
@@ -22,9 +23,47 @@ pub struct Peer<'a> {
 impl Repo {
     /// In a partial clone, gets an object that the remote has kept back. A failure shows when the object is read.
     pub fn fetch_if_promised(&self, id: Id) {
-        if !self.objects.has(id) {
+        if !self.promisors().is_empty() && !self.objects.has(id) {
             let _ = self.git().env("GIT_NO_LAZY_FETCH", "0").args(["cat-file", "-s", &id.to_string()]).output();
         }
+    }
+
+    /// The same for a commit's folders and its policy.
+    pub fn fetch_promised_policy(&self, commit: CommitId) -> Result<()> {
+        if self.promisors().is_empty() {
+            return Ok(());
+        }
+        let tree = self.objects.commit(commit)?.tree;
+        self.fetch_if_promised(tree.0);
+        self.objects.entry(tree, policy::FILE)?.iter().for_each(|file| self.fetch_if_promised(file.id));
+        Ok(())
+    }
+
+    /// The same for all that a tree holds, in one request for its folders and one for its files.
+    pub fn fetch_promised_files(&self, tree: TreeId) -> Result<()> {
+        for remote in self.promisors() {
+            self.fetch_if_promised(tree.0);
+            let mut missing = String::new();
+            self.objects.walk(tree, &mut |_, entry| {
+                if entry.kind != Kind::Submodule && !self.objects.has(entry.id) {
+                    missing += &format!("{}\n", entry.id);
+                }
+            })?;
+            if missing.is_empty() {
+                break;
+            }
+            // As git asks when it misses an object itself.
+            let fetch = self.git().no_hooks().set("fetch.negotiationAlgorithm=noop").args(["fetch", "-q", "--stdin"]);
+            fetch
+                .args(["--no-tags", "--no-write-fetch-head", "--no-auto-gc", "--recurse-submodules=no"])
+                .args(["--filter=blob:none", "--", remote])
+                .input(missing)
+                .bytes()
+                .map_err(|error| {
+                    error.hint(format!("this partial clone lacks files of the tree, so it must reach {remote}"))
+                })?;
+        }
+        Ok(())
     }
 
     /// Brings the tracking ref of one branch up to date, or of all.

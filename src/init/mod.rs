@@ -22,9 +22,7 @@ pub struct Draft {
     setup: Option<String>,
     setup_inputs: Vec<String>,
     keep: Vec<&'static str>,
-    env: Option<(&'static str, &'static str)>,
-    /// Why the policy is as it is, where that would surprise.
-    remark: Option<&'static str>,
+    env: Option<(String, &'static str)>,
 }
 
 impl Draft {
@@ -66,10 +64,18 @@ impl Project<'_> {
         let cargo = self
             .has("Cargo.toml")
             .then(|| Draft { keep: vec!["target"], ..Draft::of_command("Cargo", "cargo test --workspace") });
-        let go = self.has("go.mod").then(|| Draft::of_command("Go", "go test ./..."));
         let python = python::has_tests(self).then(|| python::draft(self)).flatten();
-        let drafts: Vec<_> = [cargo, node::draft(self), python, go].into_iter().flatten().collect();
+        let drafts: Vec<_> = [cargo, node::draft(self), python, self.go()].into_iter().flatten().collect();
         if drafts.is_empty() { self.make().or_else(|| python::draft(self)).into_iter().collect() } else { drafts }
+    }
+
+    /// Only with -v does go test say how many tests ran.
+    fn go(&self) -> Option<Draft> {
+        // `./...` stops at the edge of a module.
+        if self.has("go.work") {
+            return Some(Draft::of_command("Go", r#"go list -m -f '"{{.Dir}}/..."' | xargs go test -v"#));
+        }
+        self.has("go.mod").then(|| Draft::of_command("Go", "go test -v ./..."))
     }
 
     fn make(&self) -> Option<Draft> {
@@ -106,7 +112,6 @@ pub fn policy_text(drafts: &[Draft], signer: &str, key: PublicKey) -> String {
         vec!["# What `git shadow verify` runs, and whose receipts count.".to_owned(), "version = 1".to_owned()];
     for draft in drafts {
         lines.push(format!("\n[checks.{}]", check_name(drafts, draft)));
-        lines.extend(draft.remark.map(|remark| format!("# {remark}")));
         lines.extend(draft.setup.iter().map(|setup| format!("setup = {}", string(setup))));
         if !draft.setup_inputs.is_empty() {
             lines.push(format!("setup_inputs = {}", list(draft.setup_inputs.iter().map(String::as_str).collect())));
@@ -115,7 +120,7 @@ pub fn policy_text(drafts: &[Draft], signer: &str, key: PublicKey) -> String {
         if !draft.keep.is_empty() {
             lines.push(format!("keep = {}", list(draft.keep.clone())));
         }
-        lines.extend(draft.env.map(|(name, value)| format!("env = {{ {name} = {} }}", string(value))));
+        lines.extend(draft.env.as_ref().map(|(name, value)| format!("env = {{ {name} = {} }}", string(value))));
     }
     let signer = if signer.is_ascii() { signer.to_owned() } else { string(signer) };
     lines.push(format!("\n[signers.{signer}]\nkeys = [\"{key}\"]\nroles = [\"{MAINTAINER}\"]\n"));

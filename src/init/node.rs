@@ -43,17 +43,6 @@ pub fn draft(project: &Project<'_>) -> Option<Draft> {
     if project.files.iter().any(|file| file.starts_with("patches/")) {
         setup_inputs.push("patches".to_owned());
     }
-    let manifests = project
-        .files
-        .iter()
-        .filter(|file| file.rsplit('/').next() == Some("package.json") && !file.contains("node_modules/"));
-    let mut remark = None;
-    if manifests.filter_map(|file| project.read(file)).any(|text| installs_sources(&text)) {
-        remark = Some("Installing builds or copies this project's own files, so it starts afresh on every run.");
-        // pnpm and Yarn take a copy that is there for current, whatever has changed in its source.
-        setup_inputs.clear();
-        keep.clear();
-    }
     // CI=true keeps test runners out of watch mode, and from writing the snapshots that they should compare.
     Some(Draft {
         kind,
@@ -61,23 +50,6 @@ pub fn draft(project: &Project<'_>) -> Option<Draft> {
         setup: Some(setup.to_owned()),
         setup_inputs,
         keep,
-        env: Some(("CI", "true")),
-        remark,
+        env: Some(("CI".to_owned(), "true")),
     })
-}
-
-/// Whether installing builds or copies the project's own sources, so that it must be done on every run.
-fn installs_sources(text: &str) -> bool {
-    let manifest: Value = serde_json::from_str(text).unwrap_or_default();
-    let scripts = ["preinstall", "install", "postinstall", "prepare", "prepublish"]
-        .into_iter()
-        .filter_map(|name| manifest["scripts"][name].as_str());
-    let only_sets_hooks = |script: &str| {
-        ["husky", "lefthook", "simple-git-hooks"].iter().any(|tool| script.starts_with(tool))
-            && !script.contains(['&', ';'])
-    };
-    text.contains("\"file:")
-        || text.contains("\"injected\"")
-        || manifest["gypfile"] == true
-        || scripts.into_iter().any(|script| !only_sets_hooks(script))
 }

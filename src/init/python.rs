@@ -4,6 +4,7 @@ use toml::{Table, Value};
 
 use super::{Draft, Project};
 use crate::text::shell_word;
+use crate::verify::settings::pretend_version_variable;
 
 const MANIFESTS: [&str; 3] = ["pyproject.toml", "setup.py", "setup.cfg"];
 const TEST_NAMES: [&str; 3] = ["test", "tests", "testing"];
@@ -51,13 +52,6 @@ pub fn draft(project: &Project<'_>) -> Option<Draft> {
     }
 
     let is_package = project.has("setup.py") || !keys(&["project"]).is_empty() || !keys(&["build-system"]).is_empty();
-    // Installing such a project compiles or generates files, which would be stale or gone by the next run.
-    let compiles = project
-        .files
-        .iter()
-        .any(|file| [".c", ".cc", ".cpp", ".pyx", ".rs"].iter().any(|suffix| file.ends_with(suffix)));
-    let builds = is_package
-        && (compiles || ["version_file", "version-file", "write_to"].iter().any(|key| settings.contains(key)));
     let tests = if project.has("manage.py") && !settings.contains("pytest") && !project.has("pytest.ini") {
         "python manage.py test"
     } else {
@@ -70,23 +64,20 @@ pub fn draft(project: &Project<'_>) -> Option<Draft> {
     // The shadow checkout has no tags to take a version from.
     let from_tags = ["setuptools_scm", "setuptools-scm", "hatch-vcs"].iter().any(|tool| settings.contains(tool))
         && !project.has("PKG-INFO");
-    let base = Draft {
-        keep: vec![".venv"],
-        env: from_tags.then_some(("SETUPTOOLS_SCM_PRETEND_VERSION", "9999")),
-        ..Draft::default()
-    };
+    let name = pyproject.get("project").and_then(|table| table.get("name")?.as_str());
+    let env = from_tags.then(|| (pretend_version_variable(name), "9999"));
+    let base = Draft { keep: vec![".venv"], env, ..Draft::default() };
 
     if project.has("uv.lock") {
         let flags = extras
             .iter()
             .map(|name| format!(" --extra {name}"))
             .chain(groups.iter().map(|name| format!(" --group {name}")));
-        let reinstall = pyproject.get("project").and_then(|table| table.get("name")?.as_str()).filter(|_| builds);
-        let flags: String =
-            flags.chain(reinstall.map(|name| format!(" --reinstall-package {}", shell_word(name)))).collect();
+        let flags: String = flags.collect();
         let has_pytest = project.read("uv.lock").is_some_and(|lock| lock.contains("name = \"pytest\""));
         let run = format!("uv run --no-sync {}{tests}", if has_pytest { "" } else { "--with pytest " });
-        return Some(Draft { kind: "uv", run, setup: Some(format!("uv sync --locked{flags}{restore}")), ..base });
+        let setup = Some(format!("uv sync --locked{flags}{restore}"));
+        return Some(Draft { kind: "uv", run, setup, setup_inputs: vec!["uv.lock".to_owned()], ..base });
     }
 
     let mut wanted = Vec::new();
@@ -117,16 +108,8 @@ pub fn draft(project: &Project<'_>) -> Option<Draft> {
     let setup =
         format!("python3 -m venv --clear .venv && {newer_pip}.venv/bin/pip install -q {}{restore}", wanted.join(" "));
 
-    let mut setup_inputs = manifests;
-    // One list may include another.
-    if lists.iter().any(|list| list.starts_with("requirements/")) {
-        setup_inputs.push("requirements".to_owned());
-    }
-    if lists.iter().any(|list| !list.starts_with("requirements/")) {
-        setup_inputs.push("**/*requirements*.txt".to_owned());
-    }
-    let rebuild = if builds { format!("pip install -q --no-deps -e .{restore} && ") } else { String::new() };
-    let run = format!(". .venv/bin/activate && {rebuild}{tests}");
+    let mut setup_inputs = [manifests, lists].concat();
+    let run = format!(". .venv/bin/activate && {tests}");
     if setup_inputs.is_empty() {
         setup_inputs.push(crate::policy::FILE.to_owned());
     }

@@ -9,7 +9,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use toml::Spanned;
 
-use super::{Check, Commits, Definition, FILE, Needs, Patterns, Platform, Policy, Signer, Signers};
+use super::{Check, Commits, Definition, FILE, History, Needs, Patterns, Platform, Policy, Signer, Signers};
 use crate::error::{Error, Result};
 use crate::keys::PublicKey;
 
@@ -40,13 +40,13 @@ pub struct PolicyFile {
 #[serde(deny_unknown_fields, expecting = "a table such as [checks.test], with a `run` key")]
 #[schemars(rename = "Check")]
 struct CheckFile {
-    /// The command, run by `bash -eo pipefail`. Exit 0 is a pass.
+    /// The command, run by `bash -eo pipefail`. Exit 0 is a pass, unless its output shows that the tests did not pass.
     run: Option<String>,
     /// A command that installs dependencies in the shadow checkout.
     setup: Option<String>,
-    /// Setup runs again when these files change. Without them it runs every time.
+    /// Setup runs again when these files change, or any that it read. Without them it runs every time.
     setup_inputs: Option<Patterns>,
-    /// All that survives in the shadow checkout between runs.
+    /// The builds and dependencies that survive in the shadow checkout between runs.
     keep: Option<Patterns>,
     /// The files that the check sees. The default is the whole tree.
     inputs: Option<Patterns>,
@@ -58,6 +58,12 @@ struct CheckFile {
     pass_env: Option<Patterns>,
     /// How long setup may take, and then the command. The default is "30m".
     timeout: Option<Span>,
+    /// What the check sees of git's history. By default it finds one commit and no branches.
+    history: Option<History>,
+    /// JUnit XML files that the command writes, to take the count of tests from.
+    junit: Option<Globs>,
+    /// Fewer passed tests, or no count of them, is an error. 0 allows a run without tests.
+    min_tests: Option<u32>,
     /// How many distinct signers must have seen it pass. The default is 1.
     signers: Option<NonZeroU32>,
     /// Roles that must be among those signers.
@@ -106,6 +112,30 @@ impl TryFrom<String> for Variable {
             return Err(format!("`{name}` cannot be the name of a variable"));
         }
         Ok(Self(name))
+    }
+}
+
+/// One glob, or a list of them.
+#[derive(Clone, Deserialize, JsonSchema)]
+#[serde(try_from = "OneOrMore")]
+struct Globs(Patterns);
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(untagged, expecting = "expected a glob in quotes, or a list of them")]
+enum OneOrMore {
+    One(String),
+    More(Vec<String>),
+}
+
+impl TryFrom<OneOrMore> for Globs {
+    type Error = String;
+
+    fn try_from(written: OneOrMore) -> Result<Self, String> {
+        let globs = match written {
+            OneOrMore::One(glob) => vec![glob],
+            OneOrMore::More(globs) => globs,
+        };
+        globs.try_into().map(Self)
     }
 }
 
@@ -196,6 +226,9 @@ impl CheckFile {
             env: env.map(|(name, value)| (name.0, value)).collect(),
             pass_env: self.pass_env.or(defaults.pass_env).unwrap_or_default(),
             timeout_ms: self.timeout.or(defaults.timeout).map(|span| span.0.as_millis()),
+            history: self.history.or(defaults.history),
+            junit: self.junit.or(defaults.junit).map(|globs| globs.0).unwrap_or_default(),
+            min_tests: self.min_tests.or(defaults.min_tests),
         };
         let needs = Needs {
             signers: self.signers.or(defaults.signers).map_or(1, |n| n.get() as usize),

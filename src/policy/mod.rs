@@ -104,6 +104,22 @@ pub struct Definition {
     pub pass_env: Patterns,
     #[serde(skip_serializing_if = "Option::is_none")]
     timeout_ms: Option<u128>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub history: Option<History>,
+    #[serde(skip_serializing_if = "Patterns::is_empty")]
+    pub junit: Patterns,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub min_tests: Option<u32>,
+}
+
+/// How much of git's history a check sees besides its tree.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum History {
+    /// The merge base with the default branch, as `origin/HEAD` and by its name.
+    Base,
+    /// That, and the real commit with its ancestors and tags. The receipt counts for that commit alone.
+    Commit,
 }
 
 impl Definition {

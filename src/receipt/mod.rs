@@ -11,11 +11,12 @@ use time::OffsetDateTime;
 use crate::error::{Context, Result};
 use crate::id::{BlobId, CommitId, Id, TreeId};
 use crate::keys::{KeyId, PublicKey};
-pub use statement::Run;
+use crate::policy::Check;
 use statement::{
-    Configuration, Consent, Evidence, LoopStart, Outcome, Sha256Digest, Statement, Subject, SubjectAnnotations,
-    SubjectDigest, TestResult,
+    Configuration, Consent, Evidence, LoopStart, Sha256Digest, Statement, Subject, SubjectAnnotations, SubjectDigest,
+    TestResult,
 };
+pub use statement::{Outcome, Run, SeenHistory};
 
 /// A receipt takes about 1 KiB.
 pub const MAX_LINE: usize = 64 << 10;
@@ -24,12 +25,12 @@ pub const MAX_LINE: usize = 64 << 10;
 pub struct Payload(Vec<u8>);
 
 impl Payload {
-    pub fn of_run(signer: PublicKey, tree: TreeId, check: &str, definition: &str, run: Run) -> Result<Self> {
+    pub fn of_run(signer: PublicKey, tree: TreeId, check: &Check, result: Outcome, run: Run) -> Result<Self> {
         let predicate = TestResult {
-            result: if run.exit_code == 0 { Outcome::Passed } else { Outcome::Failed },
+            result,
             configuration: [Configuration {
-                name: check.to_owned(),
-                digest: Sha256Digest { sha256: definition.to_owned() },
+                name: check.name.clone(),
+                digest: Sha256Digest { sha256: check.digest.clone() },
                 annotations: run,
             }],
         };

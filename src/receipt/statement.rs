@@ -4,6 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use time::OffsetDateTime;
 
+use crate::census::Census;
 use crate::keys::PublicKey;
 
 pub const STATEMENT: &str = "https://in-toto.io/Statement/v1";
@@ -88,6 +89,25 @@ pub struct Run {
     pub platform: String,
     /// The SHA-256 of the log, which stays on the signer's machine.
     pub log_digest: String,
+    /// Absent if the command printed no counts.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub tests: Option<Census>,
+    /// Only for a check that has `history`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub history: Option<SeenHistory>,
+}
+
+/// What a run saw of git's history.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct SeenHistory {
+    /// The commit that it compared with; null for a repository's first commit.
+    pub base: Option<String>,
+    /// The base's tree, or the part that `inputs` names.
+    pub base_tree: String,
+    /// Only under `history = "commit"`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub commit: Option<String>,
 }
 
 /// A maintainer's consent to the policy that is the subject. The empty blob stands for removing the policy.

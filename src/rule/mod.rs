@@ -8,6 +8,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use time::{Duration, OffsetDateTime};
 
+use crate::census::Census;
 use crate::keys::PublicKey;
 use crate::policy::{Check, Signers};
 use crate::receipt::Receipt;
@@ -49,6 +50,8 @@ pub struct Word {
     /// It passed after this signer had seen it fail on the same files.
     pub flaky: bool,
     pub standing: Standing,
+    /// Null if the run gave no counts.
+    pub tests: Option<Census>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
@@ -75,6 +78,15 @@ pub struct Verdict {
     pub state: State,
     pub words: Vec<Word>,
     pub wanted: Wanted,
+}
+
+impl Verdict {
+    /// The census of the newest run that bears the state out.
+    pub fn tests(&self) -> Option<Census> {
+        let passed = self.state != State::Failed;
+        let counting = self.words.iter().filter(|word| word.standing == Standing::Counts && word.passed == passed);
+        counting.max_by_key(|word| (word.tests.is_some(), word.time))?.tests
+    }
 }
 
 /// Those who have said nothing yet, and who have a role that is wanted if only that is.
@@ -120,6 +132,7 @@ pub fn judge(check: &Check, signers: &Signers, receipts: &[Receipt], now: Offset
             passed: last.passed,
             flaky: last.passed && history.iter().any(|earlier| !earlier.passed),
             standing,
+            tests: last.run.tests,
         });
     }
 

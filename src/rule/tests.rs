@@ -5,7 +5,7 @@ use proptest::test_runner::RngSeed;
 use super::*;
 use crate::id::{Id, TreeId};
 use crate::policy::Policy;
-use crate::receipt::{Payload, Run, Signed, envelope};
+use crate::receipt::{Outcome, Payload, Run, Signed, envelope};
 
 const NOW: OffsetDateTime = time::macros::datetime!(2030-01-01 0:00 UTC);
 /// Ann has two keys, and the last key is not listed.
@@ -41,8 +41,11 @@ fn receipt(&(key, passed, hours_ago, platform): &Said) -> Receipt {
         exit_code: i32::from(!passed),
         platform: platform.into(),
         log_digest: String::new(),
+        tests: None,
+        history: None,
     };
-    let payload = Payload::of_run(public(key), tree, "test", &policy("").checks[0].digest, run).unwrap();
+    let result = if passed { Outcome::Passed } else { Outcome::Failed };
+    let payload = Payload::of_run(public(key), tree, &policy("").checks[0], result, run).unwrap();
     let signature = secret(key).sign(&envelope::pae(payload.as_bytes())).to_vec();
     let line = envelope::seal(payload.as_bytes(), &public(key), &signature);
     Signed::open(line.as_bytes(), public(key).id(), tree.0).unwrap().receipt().unwrap()

@@ -5,20 +5,23 @@ use std::path::{Component, Path, PathBuf};
 
 use crate::error::{Context, Error, Result};
 use crate::git::Repo;
+use crate::git::layout::Layout;
 use crate::policy::Patterns;
 use crate::{files, text};
 
 /// A file that this machine lacks is left out, and so is any path that the tree has: the tree's content always wins.
-pub fn bring(
-    repo: &Repo,
-    patterns: &Patterns,
-    root: &Path,
-    is_tracked: impl Fn(&Path) -> bool,
-) -> Result<Vec<PathBuf>> {
-    let Some(top) = repo.work_tree.as_ref().filter(|_| !patterns.is_empty()) else { return Ok(Vec::new()) };
+pub fn list(repo: &Repo, patterns: &Patterns, layout: &Layout) -> Result<Vec<PathBuf>> {
+    if repo.work_tree.is_none() || patterns.is_empty() {
+        return Ok(Vec::new());
+    }
     let mut paths = repo.ignored_files(&patterns.roots().map(|(_, root)| root).collect::<Vec<_>>(), false)?;
-    paths.retain(|path| patterns.matches(path) && !is_tracked(path));
-    for path in &paths {
+    paths.retain(|path| patterns.matches(path) && !layout.entries.contains_key(path.as_os_str().as_encoded_bytes()));
+    Ok(paths)
+}
+
+pub fn bring(repo: &Repo, paths: &[PathBuf], root: &Path) -> Result<()> {
+    for path in paths {
+        let top = repo.top()?;
         let refuse = |why: &str| {
             Error::new(format!("cannot copy {}: {why}", text::path(path)))
                 .hint("take it out of `copy`, and have `setup` make it")
@@ -41,7 +44,7 @@ pub fn bring(
             _ => drop(fs::copy(&from, &to).cannot("copy", path)?),
         }
     }
-    Ok(paths)
+    Ok(())
 }
 
 /// Removes a copy that an earlier run made, even under `keep`.

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use sha2::{Digest, Sha256};
 
 use crate::git::as_path;
-use crate::git::checkout::Layout;
+use crate::git::layout::Layout;
 
 /// Each folder comes before what is in it.
 pub struct Fingerprint(Vec<(PathBuf, Option<Shape>, Option<Vec<u8>>)>);

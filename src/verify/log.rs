@@ -2,6 +2,8 @@
 
 use std::collections::VecDeque;
 
+use crate::census::plain_lines;
+
 const KEPT_AT_EACH_END: usize = 4 << 20;
 
 #[derive(Default)]
@@ -25,6 +27,22 @@ impl Log {
         self.head.len() + self.tail.len()
     }
 
+    /// A line of git-shadow's own.
+    pub fn remark(&mut self, text: &str) {
+        self.push(format!("[git-shadow {text}]\n").as_bytes());
+    }
+
+    pub fn line_count(&self) -> usize {
+        self.head.iter().chain(&self.tail).filter(|byte| **byte == b'\n').count()
+            + usize::from(self.tail.back().or(self.head.last()).is_some_and(|byte| *byte != b'\n'))
+    }
+
+    /// The lines from a position on, or the last of them if they are many.
+    pub fn lines_from(&self, start: usize) -> Vec<String> {
+        let start = start.max(self.len().saturating_sub(256 << 10));
+        plain_lines(&self.head.iter().chain(&self.tail).skip(start).copied().collect::<Vec<_>>())
+    }
+
     pub fn into_bytes(mut self) -> Vec<u8> {
         if self.dropped > 0 {
             self.head.extend(format!("\n[git-shadow left out {} bytes here]\n", self.dropped).bytes());
@@ -32,25 +50,4 @@ impl Log {
         self.head.extend(self.tail);
         self.head
     }
-}
-
-/// The part of an output in which failures are looked for, which is its start and its end.
-pub fn searchable(output: &[u8]) -> Vec<u8> {
-    let length = |lines: &mut dyn Iterator<Item = &[u8]>| {
-        lines.take(20_000).map(|line| line.len() + 1).sum::<usize>().min(1 << 20)
-    };
-    let (head, tail) =
-        (length(&mut output.split(|byte| *byte == b'\n')), length(&mut output.rsplit(|byte| *byte == b'\n')));
-    if head + tail >= output.len() {
-        output.to_vec()
-    } else {
-        [&output[..head], b"\n", &output[output.len() - tail..]].concat()
-    }
-}
-
-/// A log's lines as a terminal would leave them: no colours, and of a redrawn line only its last form.
-pub fn plain_lines(log: &[u8]) -> Vec<String> {
-    let text = String::from_utf8_lossy(log);
-    let last_form = |line: &str| line.trim_end().rsplit('\r').next().unwrap_or_default().to_owned();
-    console::strip_ansi_codes(&text).lines().map(last_form).collect()
 }

@@ -1,266 +1,218 @@
-//! One run of one check: fill a checkout, set it up, run the command, and sign what happened.
+//! One run of one check: have it attempted, judge how it ended, and sign that.
 
-use std::os::unix::ffi::OsStrExt;
-use std::path::{Path, PathBuf};
-use std::time::{Duration, Instant};
+use std::path::PathBuf;
+use std::sync::OnceLock;
+use std::sync::atomic::AtomicBool;
+use std::time::Instant;
 
 use sha2::{Digest, Sha256};
 
+use super::attempt::{Attempt, Finished};
 use super::causes::{self, Clues};
-use super::environment::{Environment, Variables};
-use super::failures::{self, Files};
-use super::fingerprint::Fingerprint;
-use super::log::{Log, plain_lines, searchable};
-use super::python::{Guard, Installs};
-use super::sandbox::{self, Sandbox};
-use super::slot::Slot;
-use super::supervisor::{Ending, Launch};
-use super::{Job, Outcome, Phase, Ran, copy};
+use super::checkout::Reuse;
+use super::environment::{self, Environment};
+use super::python::Installs;
+use super::sandbox::Sandbox;
+use super::{Job, Outcome, Phase, Ran, doubts, junit};
 use crate::cache::Cache;
-use crate::error::{Context, Error, Result};
-use crate::git::checkout::{Baseline, Layout};
-use crate::git::{Kind, Repo, as_path};
+use crate::census::Reading;
+use crate::checkouts::Home;
+use crate::error::{Error, Result};
+use crate::gate::HistoryGap;
+use crate::gate::history::Past;
+use crate::git::Repo;
+use crate::git::layout::Layout;
 use crate::keystore::Key;
-use crate::receipt::Run;
+use crate::policy::FILE;
+use crate::receipt::{self, Run};
 use crate::{ledger, text};
 
 /// What all the runs of one `verify` share.
 pub struct Runner<'a> {
     pub cache: &'a Cache,
+    /// `None` in the sandbox, whose checkouts are in the cache.
+    pub home: Option<&'a Home>,
     pub key: &'a Key,
     pub environment: Environment,
     pub installs: Installs,
+    /// The programs on PATH that lead into a working tree.
+    pub linked_programs: OnceLock<Vec<PathBuf>>,
     /// The store with the working tree's uncommitted content.
     pub uncommitted: Option<PathBuf>,
     pub sandbox: Option<&'a Sandbox>,
+    /// False once the system has refused a mount namespace.
+    pub can_hide: AtomicBool,
 }
 
 /// Told of each new phase, and of output as it comes.
 pub type Progress<'a> = &'a dyn Fn(Phase, &[u8]);
 
-struct Attempt<'a> {
-    job: &'a Job,
-    slot: Slot,
-    layout: Layout,
-    baseline: Baseline,
-    /// In place of the baseline, where git must not be let near what the command has left.
-    fingerprint: Option<Fingerprint>,
-    variables: Variables,
-    log: Log,
-    /// Where the output of the last command starts, and that command.
-    last: (usize, &'a str),
-    progress: Progress<'a>,
-    sandbox: Option<&'a Sandbox>,
-}
+/// How many lines of a log's end are shown.
+const TAIL: usize = 15;
 
 impl Runner<'_> {
-    pub fn run(&self, repo: &Repo, job: &Job, fresh: bool, progress: Progress<'_>) -> Ran {
+    pub fn run(&self, repo: &Repo, job: &Job, reuse: Reuse, progress: Progress<'_>) -> Ran {
         let start = Instant::now();
         let mut ran = Ran::new(Outcome::Error);
-        if let Err(error) = self.try_run(repo, job, fresh, progress, &mut ran) {
+        if let Err(error) = self.try_run(repo, job, reuse, progress, &mut ran) {
             (ran.outcome, ran.error) = (Outcome::Error, Some(error));
         }
         ran.duration_ms = start.elapsed().as_millis() as u64;
         ran
     }
 
-    fn try_run(&self, repo: &Repo, job: &Job, fresh: bool, progress: Progress<'_>, ran: &mut Ran) -> Result<()> {
+    fn try_run(&self, repo: &Repo, job: &Job, reuse: Reuse, progress: Progress<'_>, ran: &mut Ran) -> Result<()> {
+        if let Past::Lacking(gap) = job.past {
+            return Err(self.lacks_history(gap));
+        }
         progress(Phase::Checkout, b"");
-        let mut attempt = Attempt {
-            job,
-            layout: Layout::of(repo, job.scope.subject, self.uncommitted.as_deref())?,
-            slot: if self.sandbox.is_some() {
-                Slot::claim_once(self.cache)?
-            } else {
-                Slot::claim(self.cache, &job.check)?
-            },
-            variables: self.environment.for_check(&job.check.definition),
-            baseline: Baseline::default(),
-            fingerprint: None,
-            log: Log::default(),
-            last: (0, ""),
-            progress,
-            sandbox: self.sandbox,
-        };
-        let result =
-            if self.sandbox.is_some() { attempt.execute_sandboxed() } else { self.execute(repo, &mut attempt, fresh) };
-        let log = std::mem::take(&mut attempt.log).into_bytes();
-        if !attempt.last.1.is_empty() {
-            if !matches!(result, Ok((0, _))) {
-                self.diagnose(repo, &attempt, &log[attempt.last.0.min(log.len())..], result.is_ok(), ran);
+        let layout = Layout::of(repo, job.scope.subject, job.tree, self.uncommitted.as_deref())?;
+        let mut attempt = Attempt::new(self, repo, job, &layout, reuse, progress)?;
+        let mut finished = attempt.execute();
+        let mut doubt = None;
+        if let Ok(Finished { exit_code, .. }) = finished {
+            doubt = doubt_of(&mut attempt, job, &layout, exit_code);
+            ran.tests = attempt.last.as_ref().and_then(|last| last.reading.census);
+            if let Some(error) = self.missing_program(&attempt, job, exit_code) {
+                finished = Err(error);
             }
+        }
+        let has_passed = doubt.is_none() && matches!(finished, Ok(Finished { exit_code: 0, .. }));
+        if !has_passed || ran.tests.is_some_and(|tests| tests.skipped > 0) {
+            self.diagnose(repo, job, &layout, &attempt, has_passed, ran);
+        }
+        let log = std::mem::take(&mut attempt.log).into_bytes();
+        if attempt.last.is_some() {
             // A cache that cannot take the log must not cost the receipt.
-            ran.log = self
-                .cache
-                .save_log(&job.check.name, job.scope.subject, &log)
-                .ok()
-                .map(|path| path.to_string_lossy().into_owned());
+            let saved = self.cache.save_log(&job.check.name, job.scope.subject, &log);
+            ran.log = saved.ok().map(|path| path.to_string_lossy().into_owned());
+        }
+        if self.sandbox.is_some() {
+            let _ = attempt.checkout.discard();
         }
 
-        if self.sandbox.is_some() {
-            attempt.slot.discard();
-        }
-        let (exit_code, duration) = result?;
+        let Finished { exit_code, duration } = finished?;
         let run = Run {
             time: ledger::now(),
             duration_ms: duration.as_millis() as u64,
             exit_code,
             platform: std::env::consts::OS.to_owned(),
             log_digest: hex::encode(Sha256::digest(&log)),
+            tests: ran.tests,
+            history: job.past.seen(),
         };
-        if let Some(signers) = &job.signers {
-            ledger::record_run(repo, self.key, signers, &job.check, job.scope.subject, &run)?;
-            if exit_code == 0 {
+        ran.exit_code = Some(exit_code);
+        if let Some(signers) = &job.signers
+            && (doubt.is_none() || job.has_passed)
+        {
+            let result = if has_passed { receipt::Outcome::Passed } else { receipt::Outcome::Failed };
+            ledger::record_run(repo, self.key, signers, &job.check, job.scope.subject, result, &run)?;
+            ran.withdrew_pass = doubt.is_some();
+            if has_passed {
                 let _ = self.cache.remember_pass(repo, &job.check.name, self.key.public.id(), job.scope.subject);
             }
         }
-        ran.outcome = if exit_code == 0 { Outcome::Passed } else { Outcome::Failed };
-        (ran.exit_code, ran.run) = (Some(exit_code), Some(run));
+        if let Some(doubt) = doubt {
+            return Err(doubt);
+        }
+        ran.outcome = if has_passed { Outcome::Passed } else { Outcome::Failed };
+        ran.run = Some(run);
         Ok(())
     }
 
-    fn execute(&self, repo: &Repo, attempt: &mut Attempt<'_>, fresh: bool) -> Result<(i32, Duration)> {
-        let Job { check, scope, setup_inputs, .. } = attempt.job;
-        let definition = &check.definition;
-        attempt.slot.fill(check, scope.subject, &attempt.layout, fresh)?;
-        attempt.baseline = attempt.slot.checkout(&attempt.layout).baseline()?;
-        let root = attempt.slot.root.clone();
-        let is_tracked = |path: &Path| attempt.layout.entries.contains_key(path.as_os_str().as_bytes());
-        let copied = copy::bring(repo, &definition.copy, &root, is_tracked)?;
-        self.refuse_links_to_work_tree(attempt)?;
-        let guard = Guard::arm(
-            attempt.slot.folder.join("python"),
-            &root,
-            &self.environment,
-            &self.installs,
-            definition,
-            &mut attempt.variables,
-        )?;
-
-        if let Some(setup) = definition.setup.as_ref().filter(|_| !attempt.slot.is_set_up_on(*setup_inputs)) {
-            let code = attempt.launch(Phase::Setup, setup, Some(&guard))?;
-            if code != 0 {
-                return Err(Error::new(format!("setup failed with exit code {code}")));
+    fn lacks_history(&self, gap: HistoryGap) -> Error {
+        match gap {
+            _ if self.sandbox.is_some() => Error::new("it has `history`, and a request carries only a tree"),
+            HistoryGap::Uncommitted => {
+                Error::new("it has history = \"commit\", and the working tree has uncommitted changes")
+                    .hint("commit them, or run the other checks with `--check NAME`")
             }
-        }
-        attempt.slot.mark_ready(&definition.keep, *setup_inputs, copied)?;
-        let start = Instant::now();
-        let code = attempt.launch(Phase::Run, &definition.run, Some(&guard));
-        let duration = start.elapsed();
-        match guard.check() {
-            // What was built from the working tree's code must not serve a later run.
-            Err(_) => attempt.slot.condemn()?,
-            Ok(()) => attempt.slot.mark_idle()?,
-        }
-        Ok((code?, duration))
-    }
-
-    fn refuse_links_to_work_tree(&self, attempt: &Attempt<'_>) -> Result<()> {
-        let mut links =
-            attempt.layout.entries.iter().filter(|(_, kind)| **kind == Kind::Link).map(|(path, _)| as_path(path));
-        match links.find(|link| self.environment.is_in_work_tree(&attempt.slot.root.join(link))) {
-            Some(link) => Err(Error::new(format!(
-                "the link {} leads into the working tree, so the check would not test this tree",
-                text::path(link)
-            ))
-            .hint("make it a relative link")),
-            None => Ok(()),
+            _ => Error::new("it has `history`, and no merge base with the default branch is known").hint(
+                "run `git fetch`, with `--unshallow` in a shallow clone; `git shadow status` says what else is lacking",
+            ),
         }
     }
 
-    fn diagnose(&self, repo: &Repo, attempt: &Attempt<'_>, output: &[u8], is_failure: bool, ran: &mut Ran) {
-        const TAIL: usize = 15;
-        let lines = plain_lines(&searchable(output));
-        let files = Files::new(
-            &attempt.slot.root,
-            attempt.layout.entries.iter().filter(|(_, kind)| kind.is_file()).map(|(path, _)| as_path(path)),
-        );
-        ran.log_lines = lines.len();
-        ran.failures = if is_failure { failures::find(&lines, &files) } else { Vec::new() };
-        ran.tail =
-            lines.iter().rev().filter(|line| !line.is_empty()).take(TAIL).map(|line| files.shorten(line)).collect();
-        ran.tail.reverse();
+    /// A program that this machine lacks says nothing of the tree. A script may even pass for want of its linter.
+    fn missing_program(&self, attempt: &Attempt<'_>, job: &Job, exit_code: i32) -> Option<Error> {
+        let census = attempt.last.as_ref()?.reading.census;
+        // A loop's command is judged by its caller, and tests print such lines when they try their own error paths.
+        if job.signers.is_none() || census.is_some_and(|tests| exit_code == 0 || tests.failed > 0) {
+            return None;
+        }
+        let lines = attempt.last_lines();
+        let searched = if matches!(exit_code, 0 | 127) { lines.len() } else { TAIL };
+        let is_linked = |name: &str| self.linked_programs.get().into_iter().flatten().any(|link| link.ends_with(name));
+        let mut names = lines.iter().rev().take(searched).filter_map(|line| doubts::missing_program(line));
+        let name =
+            names.find(|name| is_linked(name) || environment::find_program(&attempt.variables, name).is_none())?;
+        let error = Error::new(format!("the program `{}` was not found", text::printable(name)));
+        Some(if is_linked(name) {
+            error.hint("the one on PATH leads into the working tree, so checks do not see it; start the tree's own by its path")
+        } else {
+            error.hint(format!("install it, or have the check's `setup` in {FILE} do so"))
+        })
+    }
 
+    fn diagnose(
+        &self,
+        repo: &Repo,
+        job: &Job,
+        layout: &Layout,
+        attempt: &Attempt<'_>,
+        has_passed: bool,
+        ran: &mut Ran,
+    ) {
+        let Some(last) = &attempt.last else { return };
+        let (lines, files) = (attempt.last_lines(), attempt.files());
+        if !has_passed {
+            ran.log_lines = attempt.log.line_count();
+            ran.failures.clone_from(&last.reading.failures);
+            ran.tail =
+                lines.iter().rev().filter(|line| !line.is_empty()).take(TAIL).map(|line| files.shorten(line)).collect();
+            ran.tail.reverse();
+        }
+        if self.sandbox.is_some() {
+            return;
+        }
         let recent = lines[lines.len().saturating_sub(500)..].iter().map(|line| files.shorten(line));
-        let ignored =
-            if repo.work_tree.is_some() { repo.ignored_files(&[], true).unwrap_or_default() } else { Vec::new() };
-        ran.lacks = causes::lacks(&Clues {
-            text: &[attempt.last.1.to_owned()].into_iter().chain(recent).collect::<Vec<_>>().join("\n"),
-            checkout: &attempt.slot.root,
-            work_tree: repo.work_tree.as_deref(),
-            ignored: &ignored,
-            left_out: &attempt.job.scope.left_out,
+        let clues = Clues {
+            text: &[last.script.to_owned()].into_iter().chain(recent).collect::<Vec<_>>().join("\n"),
+            repo,
+            layout,
+            checkout: &attempt.checkout.root,
+            left_out: &job.scope.left_out,
             withheld: &self.environment.withheld(&attempt.variables).collect::<Vec<_>>(),
-        });
+            reading: &last.reading,
+            questions: &last.questions,
+            history: job.check.definition.history,
+        };
+        ran.lacks = if has_passed { causes::of_skips(&clues) } else { causes::of_failure(&clues) };
     }
 }
 
-impl<'a> Attempt<'a> {
-    /// No working tree is in sight, so there is nothing to copy from or to guard against.
-    fn execute_sandboxed(&mut self) -> Result<(i32, Duration)> {
-        let Job { check, scope, .. } = self.job;
-        self.slot.fill(check, scope.subject, &self.layout, true)?;
-        self.slot.checkout(&self.layout).stop_borrowing()?;
-        self.fingerprint = Some(Fingerprint::take(&self.slot.root, &self.layout));
-        if ["Cargo.toml", "go.mod"].iter().any(|name| self.layout.entries.contains_key(name.as_bytes())) {
-            self.launch(Phase::Setup, sandbox::FETCH, None)?;
-        }
-        if let Some(code @ 1..) =
-            check.definition.setup.as_ref().map(|setup| self.launch(Phase::Setup, setup, None)).transpose()?
-        {
-            return Err(Error::new(format!("setup failed with exit code {code}")));
-        }
-        let start = Instant::now();
-        match self.launch(Phase::Run, &check.definition.run, None)? {
-            // These say nothing of the tree. Bubblewrap reports a signal as an exit code.
-            code @ (137 | 143) => Err(Error::new(format!("the command was killed by signal {}", code - 128))),
-            127 => Err(Error::new("a program that it needs is not in the sandbox")),
-            code => Ok((code, start.elapsed())),
-        }
-    }
-
-    /// The exit code of a command that ended by itself and left the tree as it was.
-    fn launch(&mut self, phase: Phase, script: &'a str, guard: Option<&Guard>) -> Result<i32> {
-        let (what, definition) =
-            (if phase == Phase::Setup { "setup" } else { "the command" }, &self.job.check.definition);
-        let timeout = self.sandbox.map_or(definition.timeout(), |sandbox| sandbox.longest.min(definition.timeout()));
-        (self.progress)(phase, b"");
-        self.last = (self.log.len(), script);
-        let declared = || definition.env.iter().map(|(name, value)| (name.into(), value.into())).collect();
-        let wrapped =
-            self.sandbox.map(|sandbox| sandbox.wrap(&self.slot.folder, script, &declared(), phase)).transpose()?;
-        let (script, folder, variables) = match &wrapped {
-            Some((script, variables)) => (script.as_str(), &self.slot.folder, variables),
-            None => (script, &self.slot.root, &self.variables),
-        };
-        let launch = Launch { script, folder, variables, lock: &self.slot.lock, timeout };
-        let ending = launch.run(&mut |bytes| {
-            self.log.push(bytes);
-            (self.progress)(phase, bytes);
-        });
-        guard.map_or(Ok(()), Guard::check)?;
-        let code = match ending.context(&format!("cannot run {what}"))? {
-            Ending::Exited(code) => code,
-            Ending::Signalled(signal) => return Err(Error::new(format!("{what} was killed by signal {signal}"))),
-            Ending::Interrupted => return Err(Error::new("interrupted")),
-            Ending::TimedOut => {
-                let error = Error::new(format!("{what} timed out after {}", humantime::format_duration(timeout)));
-                return Err(error.hint("if it needs longer, raise the check's `timeout`"));
+/// Why the exit code shows nothing. It also puts the JUnit files' census in place of the output's.
+fn doubt_of(attempt: &mut Attempt<'_>, job: &Job, layout: &Layout, exit_code: i32) -> Option<Error> {
+    let definition = &job.check.definition;
+    let mut unreadable = None;
+    if !definition.junit.is_empty() {
+        let reports = junit::read(&definition.junit, layout, &attempt.checkout.root, &attempt.files());
+        let reading = &mut attempt.last.as_mut()?.reading;
+        match reports {
+            Ok(Reading { census, doubts, failures }) => {
+                reading.census = census;
+                reading.doubts.extend(doubts);
+                if reading.failures.is_empty() {
+                    reading.failures = failures;
+                }
             }
-        };
-        let changed = match &self.fingerprint {
-            Some(fingerprint) => fingerprint.changed(&self.slot.root),
-            None => self.slot.checkout(&self.layout).changed(&self.baseline)?,
-        };
-        if changed.is_empty() {
-            return Ok(code);
+            Err(error) => unreadable = Some(error),
         }
-        let hint = if changed.iter().any(|path| self.job.check.definition.keep.matches(path)) {
-            "what `keep` names is part of your tree; list it in .gitignore"
-        } else {
-            "if they are generated, `git rm --cached` and ignore them; otherwise commit what it changes, or have it only check, as `--locked` does"
-        };
-        let changed: Vec<_> = changed.iter().map(|path| path.to_string_lossy()).collect();
-        Err(Error::new(format!("{what} changed tracked files: {}", text::some_of(&changed))).hint(hint))
     }
+    let last = attempt.last.as_ref()?;
+    let about_history = doubts::about_history(&last.questions, definition.history, &last.reading);
+    if exit_code != 0 {
+        return about_history;
+    }
+    about_history.or(unreadable).or_else(|| doubts::about_tests(&last.reading, definition))
 }

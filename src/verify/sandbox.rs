@@ -36,7 +36,7 @@ const CLOSE_INHERITED: &str =
 /// These tools fetch as they build, so a policy seldom has a `setup` for them, and its `run` has no network here.
 pub(super) const FETCH: &str =
     "if [ -e Cargo.toml ]; then cargo fetch || true; fi; if [ -e go.mod ]; then go mod download || true; fi";
-const TREE: &str = "/sandbox/tree";
+pub(super) const TREE: &str = "/sandbox/tree";
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, clap::ValueEnum)]
 pub enum Network {
@@ -203,11 +203,11 @@ impl Sandbox {
         }
     }
 
-    /// A script that runs `script` in `slot`'s tree, and the variables for that outer script. The policy's own variables
+    /// A script that runs `script` in `record`'s tree, and the variables for that outer script. The policy's own variables
     /// must not reach it, since one such as BASH_ENV would run code outside.
     pub(super) fn wrap(
         &self,
-        slot: &Path,
+        record: &Path,
         script: &str,
         declared: &Variables,
         phase: Phase,
@@ -228,8 +228,8 @@ impl Sandbox {
             args.push("--share-net".into());
         }
         for (name, inside) in [("tree", TREE), ("home", HOME), ("tmp", "/tmp")] {
-            dirs::create_private(&slot.join(name))?;
-            args.extend(["--bind".into(), slot.join(name).into(), inside.into()]);
+            dirs::create_private(&record.join(name))?;
+            args.extend(["--bind".into(), record.join(name).into(), inside.into()]);
         }
         args.extend(
             self.mounts.iter().cloned().chain(["--proc", "/proc", "--dev", "/dev", "--chdir", TREE].map(Into::into)),
@@ -244,7 +244,7 @@ impl Sandbox {
             return Err(Error::new("the check holds a NUL character"));
         }
         // In a file, what the operator passes on does not show in `ps`.
-        let file = slot.join("sandbox");
+        let file = record.join("sandbox");
         files::replace(
             &file,
             &args.iter().flat_map(|arg| [arg.as_bytes(), b"\0"].concat()).collect::<Vec<_>>(),

@@ -4,6 +4,7 @@
 //! reports the command's process id and then its wait status. Its stdout is the checkout's lock, which so stays held
 //! until the last process is gone. Its stderr is the log.
 
+use std::ffi::{OsStr, OsString};
 use std::io::{self, PipeReader, Read, Write};
 use std::os::fd::{AsFd, OwnedFd};
 use std::os::unix::net::UnixStream;
@@ -18,9 +19,11 @@ use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::process::{self, Pid, Signal, WaitOptions};
 
 use super::environment::Variables;
+use super::hiding::Hidden;
 
 /// The argument that makes the binary a supervisor.
 pub const ARGUMENT: &str = "--supervise";
+const CANNOT_HIDE: i32 = 3;
 /// Between SIGTERM and SIGKILL.
 const GRACE: Duration = Duration::from_secs(1);
 
@@ -29,6 +32,8 @@ pub enum Ending {
     Signalled(i32),
     TimedOut,
     Interrupted,
+    /// The system would not hide what it was to, so the command was not started.
+    CannotHide,
 }
 
 static INTERRUPTED: LazyLock<Arc<AtomicBool>> = LazyLock::new(Arc::default);
@@ -50,6 +55,7 @@ pub struct Launch<'a> {
     pub variables: &'a Variables,
     pub lock: &'a std::fs::File,
     pub timeout: Duration,
+    pub hidden: &'a Hidden,
 }
 
 impl Launch<'_> {
@@ -62,6 +68,7 @@ impl Launch<'_> {
         let mut supervisor = Command::new(program)
             .arg0("shadow-supervisor")
             .args([ARGUMENT, self.script])
+            .args(self.hidden.to_arguments())
             .current_dir(self.folder)
             .env_clear()
             .envs(self.variables)
@@ -88,7 +95,9 @@ impl Launch<'_> {
                 let _ = line.shutdown(std::net::Shutdown::Write);
             }
         }
-        supervisor.wait()?;
+        if supervisor.wait()?.code() == Some(CANNOT_HIDE) {
+            return Ok(Ending::CannotHide);
+        }
 
         let numbers: Vec<i32> =
             String::from_utf8_lossy(&report).split_whitespace().filter_map(|word| word.parse().ok()).collect();
@@ -129,7 +138,10 @@ fn drain(log: &mut PipeReader, buffer: &mut [u8], output: &mut dyn FnMut(&[u8]))
 }
 
 /// The supervisor's whole life.
-pub fn supervise(script: &std::ffi::OsStr) -> io::Result<()> {
+pub fn supervise(script: &OsStr, hidden: &[OsString]) -> io::Result<()> {
+    if Hidden::from_arguments(hidden).hide().is_err() {
+        std::process::exit(CANNOT_HIDE);
+    }
     // With no terminal, a password prompt fails at once, and Ctrl-C reaches git-shadow alone.
     process::setsid()?;
     #[cfg(target_os = "linux")]

@@ -10,7 +10,7 @@ fn only_what_keep_names_survives() {
     assert_eq!(repo.read("../found"), "./.shadow.toml ./deep/cache/f ./state\n");
     repo.ok("git shadow verify --fresh");
     assert_eq!(repo.read("../found"), "./.shadow.toml ./state\n");
-    repo.ok("chmod -R u+w ~/.cache");
+    repo.ok("chmod -R u+w ~/.cache/git-shadow/*/checkouts/*/tree/");
 }
 
 #[test]
@@ -188,12 +188,14 @@ fn a_damaged_cache_is_rebuilt() {
     let repo = Shell::with_policy(&(check(COUNTED) + "keep = ['built']"));
     repo.ok("git shadow verify");
     for damage in [
-        "echo junk >state.json",
+        "echo junk >state",
         "echo junk >git/0/index",
         "rm -r git",
-        "rm -r tree",
+        "rm -r $(readlink tree)",
+        "rm -r $(dirname $(readlink tree))",
+        "rm tree",
         "echo bad >tree/state",
-        "rm -r tree; touch tree",
+        "rm -r $(readlink tree); touch tree",
     ] {
         repo.ok(&format!("(cd ~/.cache/git-shadow/*/checkouts/*; {damage}); git shadow verify --force"));
     }

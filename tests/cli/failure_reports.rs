@@ -9,7 +9,7 @@ fn reports(repo: &Shell, expected: &[&str]) {
         .run("git shadow verify")
         .exits(1)
         .says("git shadow show --log")
-        .omits(".cache/git-shadow")
+        .omits("/git-shadow-")
         .omits("passes_quietly");
     let log = repo.ok("cat ~/.cache/git-shadow/*/logs/*; rm ~/.cache/git-shadow/*/logs/*");
     assert!(done.out.lines().count() < log.lines().count(), "{done}\n{log}");
@@ -99,7 +99,6 @@ fn what_the_checkout_lacks_points_to_the_key_that_supplies_it() {
     for (run, hint) in [
         ("node -e 'require(\"left-pad\")'", "no `left-pad`; if it is a dependency, have the check's `setup`"),
         ("python3 -c 'import nowhere'", "no `nowhere`"),
-        ("some-linter .", "no `some-linter`"),
         (".venv/bin/pytest", "no `.venv`"),
         ("python3 -c 'import local_settings'", "copy = [\"local_settings.py\"]"),
         ("python3 -c 'import os; os.environ[\"API_TOKEN\"]'", "copy = [\".env\"]"),

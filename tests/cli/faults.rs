@@ -13,7 +13,7 @@ fn a_gc_in_mid_run_loses_nothing() {
     let repo = Shell::with_check(
         "git -C $W/repo gc -q --prune=now; grep -q good state; git cat-file -e HEAD:state; git cat-file -e HEAD:staged",
     );
-    repo.ok("echo good too >state; echo 1 >staged; git add staged; git shadow verify; git gc -q --prune=now; git shadow status; git fsck");
+    repo.ok("git config shadow.hideWorkTree false; echo good too >state; echo 1 >staged; git add staged; git shadow verify; git gc -q --prune=now; git shadow status; git fsck");
 }
 
 #[test]
@@ -36,5 +36,5 @@ fn a_cache_deleted_in_mid_run_signs_no_pass_and_the_next_run_works() {
 #[test]
 fn builds_from_before_the_clock_was_set_back_are_not_kept() {
     let repo = Shell::with_policy(&(check("test ! -e built; touch built") + "keep = ['built']"));
-    repo.ok("git shadow verify; sed -i.bak 's/\"active_at\":/&9/' ~/.cache/git-shadow/*/checkouts/*/state.json; touch edit; git shadow verify");
+    repo.ok("git shadow verify; touch -t 209901010000 ~/.cache/git-shadow/*/checkouts/*/state; touch edit; git shadow verify");
 }

@@ -87,6 +87,21 @@ fn go() {
 }
 
 #[test]
+fn every_module_of_a_go_workspace_is_tested_and_counted() {
+    let repo = Shell::new().at("my shop");
+    repo.ok("git init -q");
+    repo.write("go.work", "go 1.19\nuse (\n.\n./api\n)\n");
+    repo.write("go.mod", "module shop\ngo 1.19\n");
+    repo.write("shop.go", "package shop\n");
+    repo.write("api/go.mod", "module api\ngo 1.19\n");
+    repo.write("api/a_test.go", "package api\nimport \"testing\"\nfunc TestA(t *testing.T) {\n}\n");
+    // The user's own workspace must not take the checkout in.
+    repo.ok("printf 'go 1.19\\nuse ./elsewhere\\n' >~/go.work");
+    works_unedited(&repo, "Go", "sed -i.bak 's/^}/t.Fail() }/' api/a_test.go");
+    repo.run("git shadow status").says("0 passed, 1 failed");
+}
+
+#[test]
 fn each_kind_in_one_repository_gets_a_check() {
     let repo = Shell::repo();
     repo.run("touch Cargo.toml go.mod pyproject.toml; git shadow init")

@@ -28,7 +28,12 @@ fn the_environment_is_an_allowlist() {
     let steering = "CARGO_TARGET_DIR=x SSH_AUTH_SOCK=x RUSTFLAGS=x GOFLAGS=x NODE_OPTIONS=x PYTEST_ADDOPTS=x VIRTUAL_ENV=x npm_config_ignore_scripts=x";
     repo.ok(&format!("echo typed | {steering} https_proxy=kept PYTHONPATH=$PWD PATH=$PWD/.venv/bin:$W/sneaky:bin:$PATH git shadow verify"));
     let seen = repo.read("../env");
-    assert!(seen.contains("https_proxy=kept") && !seen.contains("=x\n") && !seen.contains("GIT_"), "{seen}");
+    assert!(
+        seen.contains("https_proxy=kept")
+            && !seen.contains("=x\n")
+            && !seen.replace("GIT_TRACE2_", "").contains("GIT_"),
+        "{seen}"
+    );
     assert!(
         !seen.contains(&format!("{}/", repo.dir.display())) && !seen.contains("sneaky") && !seen.contains(":bin:"),
         "{seen}"

@@ -1,8 +1,10 @@
 //! Every test here drives the real binary against real git. They share one program, so that it links once.
 
 mod bad_input;
+mod census;
 mod checkout;
 mod ci;
+mod clones;
 mod close_gate;
 mod failure_reports;
 mod faults;
@@ -12,11 +14,14 @@ mod gates;
 mod generated;
 mod guard;
 mod hashing;
+mod history;
 mod init;
 mod install;
 mod isolation;
+mod kept;
 mod keys;
 mod limits;
+mod outside;
 mod processes;
 mod python;
 mod receipts;

@@ -59,11 +59,17 @@ fn a_broken_commit_never_passes_however_python_is_started() {
 #[test]
 fn an_environment_that_path_does_not_lead_to_is_caught_too() {
     let repo = with_editable_install("src/cart");
-    repo.write("test.sh", "$W/env/bin/python tests/test_cart.py");
-    repo.ok("git add test.sh");
-    verify_commit(&repo.with_first_on_path(&tool("python/bin")), &check("sh test.sh"))
-        .exits(2)
-        .says("src/cart/__init__.py");
+    let repo = repo.with_first_on_path(&tool("python/bin"));
+    repo.write("Makefile", "test:\n\tsh ./test.sh\n");
+    for hiding in ["true", "false"] {
+        for start in ["$W/env/bin/python", "$W/env/bin/python -I", "PYTHONPATH=. \"$W/env\"/bin/python"] {
+            repo.write("test.sh", &format!("{start} tests/test_cart.py"));
+            repo.ok(&format!("git add Makefile test.sh; git config shadow.hideWorkTree {hiding}"));
+            repo.policy(&check("make test"));
+            let commit = "git add .shadow.toml; git commit -qm policy";
+            repo.run(&format!("{commit}; git shadow verify HEAD")).exits(2).says("Python would test the working tree");
+        }
+    }
 }
 
 #[test]

@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 use git_shadow::id::{Id, TreeId};
 use git_shadow::keystore::Key;
 use git_shadow::policy::Policy;
-use git_shadow::receipt::{Payload, Run};
+use git_shadow::receipt::{Outcome, Payload, Run};
 use serde_json::Value;
 use tempfile::TempDir;
 
@@ -63,6 +63,8 @@ impl Shell {
             ("UV_OFFLINE", "1".into()),
             ("NPM_CONFIG_OFFLINE", "true".into()),
             ("GOPROXY", "off".into()),
+            // Building the standard library anew for each test would take most of the suite's time.
+            ("GOCACHE", format!("{}/go", env!("CARGO_TARGET_TMPDIR"))),
         ];
         Self {
             world,
@@ -240,8 +242,11 @@ impl Shell {
                 exit_code,
                 platform: std::env::consts::OS.into(),
                 log_digest: String::new(),
+                tests: None,
+                history: None,
             };
-            key.sign(&Payload::of_run(key.public, tree, &check.name, &check.digest, run).unwrap()).unwrap().to_string()
+            let result = if exit_code == 0 { Outcome::Passed } else { Outcome::Failed };
+            key.sign(&Payload::of_run(key.public, tree, check, result, run).unwrap()).unwrap().to_string()
         }
     }
 

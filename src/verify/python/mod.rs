@@ -2,20 +2,20 @@
 //!
 //! Every Python that a check starts loads `sitecustomize.py`, which stops it when it takes code from the working tree.
 //! A check could drop that by setting PYTHONPATH or passing -I. So where PATH has such an install, its Python programs
-//! are started through `wrapper.sh`, and a command that names such an environment by its path is refused.
+//! are started through `wrapper.sh`, and a command or script that names such an environment by its path is refused.
 
 use std::collections::{BTreeSet, HashMap};
 use std::ffi::{OsStr, OsString};
-use std::fs::{self, File};
-use std::io::Read;
+use std::fs;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
-use super::environment::{Environment, Variables};
-use crate::error::{Context, Error, Result};
+use super::environment::{Environment, Variables, put_first};
+use crate::error::{Error, Result};
 use crate::git::as_path;
+use crate::git::layout::Layout;
 use crate::policy::Definition;
 use crate::{dirs, files, text};
 
@@ -28,6 +28,8 @@ pub struct Installs(Mutex<HashMap<OsString, bool>>);
 
 pub struct Guard {
     folder: PathBuf,
+    /// PATH leads to an editable install of the working tree.
+    pub is_exposed: bool,
 }
 
 impl Guard {
@@ -36,29 +38,8 @@ impl Guard {
         root: &Path,
         environment: &Environment,
         installs: &Installs,
-        definition: &Definition,
         variables: &mut Variables,
     ) -> Result<Self> {
-        for word in definition
-            .run
-            .split(|c: char| c.is_whitespace() || "\"'=;:&|()".contains(c))
-            .chain(definition.env.values().map(String::as_str))
-        {
-            let home =
-                ["~/", "$HOME/", "${HOME}/"].iter().find_map(|home| Some(dirs::home()?.join(word.strip_prefix(home)?)));
-            let path = home.unwrap_or_else(|| word.into());
-            let bin = path
-                .ancestors()
-                .take(2)
-                .find(|folder| folder.is_absolute() && folder.ends_with("bin") && folder.join("python3").exists());
-            if bin
-                .filter(|bin| !bin.starts_with("/usr"))
-                .is_some_and(|bin| sites_of(bin).iter().any(|site| installs_work_tree(site, environment)))
-            {
-                return Err(leak(&format!("{} has it installed", text::path(&path))));
-            }
-        }
-
         dirs::create_private(&folder)?;
         let (source, wrappers) = (folder.join("sitecustomize.py"), folder.join("bin"));
         if fs::read(&source).ok().as_deref() != Some(GUARD.as_bytes()) {
@@ -90,7 +71,7 @@ impl Guard {
             put_first(variables, "PATH", &wrappers)?;
         }
         put_first(variables, "PYTHONPATH", &folder)?;
-        Ok(Self { folder })
+        Ok(Self { folder, is_exposed: exposed })
     }
 
     /// Fails if some Python has reached into the working tree since `arm`.
@@ -102,20 +83,59 @@ impl Guard {
     }
 }
 
+/// Follows a check's commands through the scripts of the tree that they name.
+pub fn refuse_named_installs(
+    definition: &Definition,
+    layout: &Layout,
+    root: &Path,
+    environment: &Environment,
+) -> Result<()> {
+    const MOST_SCRIPTS: usize = 100;
+    const TASK_FILES: [(&str, &str); 6] = [
+        ("make", "Makefile"),
+        ("npm", "package.json"),
+        ("pnpm", "package.json"),
+        ("yarn", "package.json"),
+        ("just", "justfile"),
+        ("tox", "tox.ini"),
+    ];
+    let mut texts: Vec<String> = definition.env.values().chain(&definition.setup).cloned().collect();
+    texts.push(definition.run.clone());
+    let (mut scripts, mut prefixes) = (BTreeSet::new(), BTreeSet::new());
+    while let Some(text) = texts.pop() {
+        let text = text.replace("$(HOME)", "~").replace("${HOME}", "~").replace("$HOME", "~").replace(['"', '\''], "");
+        let code = text.lines().filter(|line| line.starts_with("#!") || !line.trim_start().starts_with('#'));
+        for word in code.flat_map(|line| line.split(|c: char| c.is_whitespace() || "=;:&|(),!".contains(c))) {
+            let in_home = word.strip_prefix("~/").and_then(|rest| Some(dirs::home()?.join(rest)));
+            let path = in_home.unwrap_or_else(|| word.into());
+            if path.is_absolute() {
+                let is_environment =
+                    |folder: &&Path| !folder.starts_with("/usr") && folder.join("bin/python3").exists();
+                let prefix =
+                    path.ancestors().take(3).take_while(|folder| folder.parent().is_some()).find(is_environment);
+                prefixes.extend(prefix.map(Path::to_owned));
+                continue;
+            }
+            let task_file = TASK_FILES.iter().find(|(program, _)| *program == word).map(|(_, file)| *file);
+            let script = task_file.unwrap_or(word.trim_start_matches("./"));
+            if layout.has_file(script) && scripts.len() < MOST_SCRIPTS && scripts.insert(script.to_owned()) {
+                texts.push(String::from_utf8_lossy(&files::read_start(&root.join(script), 64 << 10)).into_owned());
+            }
+        }
+    }
+    let installs =
+        |prefix: &&PathBuf| sites_of(&prefix.join("bin")).iter().any(|site| installs_work_tree(site, environment));
+    match prefixes.iter().find(installs) {
+        Some(prefix) => Err(leak(&format!("{} has it installed", text::path(prefix)))),
+        None => Ok(()),
+    }
+}
+
 fn leak(what: &str) -> Error {
     Error::new(format!("Python would test the working tree, not this tree: {what}")).hint(
         "an editable install leads there, so give the check a venv of its own: \
          setup = \"python3 -m venv --clear .venv && .venv/bin/pip install -e . pytest\", keep = [\".venv\"], run = \".venv/bin/pytest\"",
     )
-}
-
-fn put_first(variables: &mut Variables, name: &str, folder: &Path) -> Result<()> {
-    let rest =
-        variables.get(OsStr::new(name)).filter(|rest| !rest.is_empty()).into_iter().flat_map(std::env::split_paths);
-    let joined =
-        std::env::join_paths([folder.to_owned()].into_iter().chain(rest)).cannot("use the cache folder", folder)?;
-    variables.insert(name.into(), joined);
-    Ok(())
 }
 
 /// The package folders of the Pythons that a folder on PATH can start.
@@ -179,8 +199,7 @@ fn wrap_programs(bins: &[PathBuf], wrappers: &Path, guard: &Path) -> Result<()> 
 
 fn is_python_program(program: &Path) -> bool {
     let name = program.file_name().unwrap_or_default().as_bytes();
-    let mut start = Vec::new();
-    let _ = File::open(program).and_then(|file| file.take(512).read_to_end(&mut start));
+    let start = files::read_start(program, 512);
     name.starts_with(b"python")
         || name.starts_with(b"pypy")
         || program.parent().is_some_and(|bin| bin.ends_with("shims"))

@@ -1,0 +1,131 @@
+//! `history`: the base and the commit that a check must see, and which receipts saw them.
+
+use std::borrow::Cow;
+
+use super::{Gate, HistoryGap, Target, scope};
+use crate::error::Result;
+use crate::git::Repo;
+use crate::git::stand_in::Ancestry;
+use crate::id::{CommitId, Id};
+use crate::policy::{Check, History};
+use crate::receipt::{Receipt, SeenHistory};
+use crate::rule;
+
+/// What one check needs of a target's past.
+#[derive(Clone)]
+pub enum Past {
+    /// The check has no `history`, so its receipts speak of the tree alone.
+    Unneeded,
+    Lacking(HistoryGap),
+    Known {
+        ancestry: Ancestry,
+        /// The target, if the default branch holds it already.
+        landed: Option<CommitId>,
+    },
+}
+
+impl Past {
+    pub fn of(gate: &Gate<'_>, target: &Target, check: &Check) -> Result<Self> {
+        let Some(history) = check.definition.history else { return Ok(Self::Unneeded) };
+        let (repo, objects) = (gate.repo, &gate.repo.objects);
+        let commit = match (target.commit, &target.parents[..]) {
+            (None, [head]) if objects.commit(*head)?.tree == target.tree => Some(*head),
+            (commit, _) => commit,
+        };
+        if history == History::Commit && commit.is_none() {
+            return Ok(Self::Lacking(HistoryGap::Uncommitted));
+        }
+
+        let branch = gate.default_branch();
+        let landed = match (commit, branch) {
+            (Some(commit), Some(branch)) if !repo.is_ancestor(commit, branch.tip)? => None,
+            _ => commit,
+        };
+        let tips = commit.map_or_else(|| target.parents.clone(), |commit| vec![commit]);
+        let base = match (landed, branch) {
+            (Some(commit), _) => objects.commit(commit)?.parents.first().copied(),
+            (None, Some(branch)) if !tips.is_empty() => repo.merge_base(branch.tip, &tips)?,
+            (None, _) => tips.first().copied(),
+        };
+        // Against an empty base every file is new, which is true of a repository's first commit alone.
+        let is_first_commit = landed.is_some() || branch.is_none();
+        let base_tree = match base {
+            Some(base) if objects.has(base.0) => {
+                let tree = objects.commit(base)?.tree;
+                repo.fetch_if_promised(tree.0);
+                scope::within_inputs(objects, tree, check)?
+            }
+            None if is_first_commit => objects.empty_tree(),
+            _ => return Ok(Self::Lacking(HistoryGap::NoBase)),
+        };
+        let ancestry = Ancestry {
+            base,
+            base_tree,
+            branch: branch.and_then(|branch| branch.full_name.clone()),
+            commit: if history == History::Commit { commit } else { None },
+        };
+        Ok(Self::Known { ancestry, landed })
+    }
+
+    /// For a caller that has only a tree.
+    pub fn unknown(check: &Check) -> Self {
+        if check.definition.history.is_some() { Self::Lacking(HistoryGap::NoBase) } else { Self::Unneeded }
+    }
+
+    pub fn ancestry(&self) -> Option<&Ancestry> {
+        if let Self::Known { ancestry, .. } = self { Some(ancestry) } else { None }
+    }
+
+    /// What the receipt of a run says of it.
+    pub fn seen(&self) -> Option<SeenHistory> {
+        self.ancestry().map(|ancestry| SeenHistory {
+            base: ancestry.base.map(|base| base.to_string()),
+            base_tree: ancestry.base_tree.to_string(),
+            commit: ancestry.commit.map(|commit| commit.to_string()),
+        })
+    }
+
+    /// The receipts on the subject that the rule may read.
+    pub fn admitted<'a>(&self, repo: &Repo, check: &Check, receipts: &'a [Receipt]) -> Cow<'a, [Receipt]> {
+        if let Self::Unneeded = self {
+            return receipts.into();
+        }
+        let own = receipts.iter().filter(|receipt| rule::speaks_of(receipt, check));
+        own.filter(|receipt| receipt.run.history.as_ref().is_some_and(|seen| self.admits(repo, seen)))
+            .cloned()
+            .collect()
+    }
+
+    fn admits(&self, repo: &Repo, seen: &SeenHistory) -> bool {
+        let Self::Known { ancestry, landed } = self else { return false };
+        if seen.commit != ancestry.commit.map(|commit| commit.to_string()) {
+            return false;
+        }
+        if seen.base_tree == ancestry.base_tree.to_string() && ancestry.commit.is_none() {
+            return true;
+        }
+        let seen_base = seen.base.as_ref().and_then(Id::from_hex).map(CommitId);
+        if seen_base == ancestry.base {
+            return true;
+        }
+        let Some(seen_base) = seen_base else { return false };
+        let precedes = |later: CommitId| repo.is_ancestor(seen_base, later).unwrap_or(false);
+        match landed {
+            Some(commit) => seen_base != *commit && precedes(*commit),
+            // A commit's receipt outlasts the landing of the commits below it.
+            None => ancestry.commit.is_some() && ancestry.base.is_some_and(precedes),
+        }
+    }
+
+    /// Why none of these receipts was admitted, if history is the reason.
+    pub(super) fn gap(&self, check: &Check, receipts: &[Receipt]) -> Option<HistoryGap> {
+        let ancestry = match self {
+            Self::Unneeded => return None,
+            Self::Lacking(gap) => return Some(*gap),
+            Self::Known { ancestry, .. } => ancestry,
+        };
+        let pass = receipts.iter().rfind(|receipt| receipt.passed && rule::speaks_of(receipt, check))?;
+        let is_same_commit = pass.run.history.as_ref()?.commit == ancestry.commit.map(|commit| commit.to_string());
+        Some(if is_same_commit { HistoryGap::OtherBase } else { HistoryGap::OtherCommit })
+    }
+}

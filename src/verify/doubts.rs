@@ -1,0 +1,127 @@
+//! When a command's exit code says nothing about the tree.
+
+use crate::census::{Doubt, Reading};
+use crate::error::Error;
+use crate::git::trace::{Question, Topic};
+use crate::policy::{Definition, FILE, History};
+use crate::text::count;
+
+/// Why exit code 0 does not show that the tests passed.
+pub fn about_tests(reading: &Reading, definition: &Definition) -> Option<Error> {
+    let may_run_none = definition.min_tests == Some(0);
+    let allow_none = format!("if this check may run no test, give it min_tests = 0 in {FILE}");
+    let worded = |doubt: &Doubt| match doubt {
+        Doubt::NoTestPassed { .. } | Doubt::DidNothing { .. } if may_run_none => None,
+        Doubt::NoTestPassed { runner } => Some(
+            Error::new(format!("no test passed in {runner}"))
+                .hint("see that the runner finds the tests, and does not skip them all")
+                .hint(&allow_none),
+        ),
+        Doubt::DidNothing { said } => Some(
+            Error::new(format!("the command did nothing: {said}"))
+                .hint("see that it runs the tests; a make target that has a file's or folder's name must be .PHONY")
+                .hint(&allow_none),
+        ),
+        Doubt::NoSummary { runner } => Some(
+            Error::new(format!("{runner} ended before its summary, with exit code 0"))
+                .hint("look for a test, or code under test, that ends the process"),
+        ),
+        Doubt::FailedTests { runner } => {
+            Some(Error::new(format!("{runner} shows a failed test, but the command exited 0")).hint(
+                "mend the test, and have the command end with the runner's exit code: look for `|| true` or a pipe",
+            ))
+        }
+        Doubt::Cached { runner } => Some(
+            Error::new(format!("{runner} took a result from its cache, and did not run the tests"))
+                .hint("switch that cache off in the command, as with `go test -count=1` or `gradle --no-build-cache`"),
+        ),
+    };
+    // A failure also explains why no test passed.
+    let mut doubts: Vec<_> = reading.doubts.iter().collect();
+    doubts.sort_by_key(|doubt| !matches!(doubt, Doubt::FailedTests { .. }));
+    if let Some(error) = doubts.into_iter().find_map(worded) {
+        return Some(error);
+    }
+
+    let wanted = u64::from(definition.min_tests?);
+    match reading.census {
+        None if wanted > 0 => Some(
+            Error::new(format!("min_tests is {wanted}, but the output has no count of tests"))
+                .hint("have the runner print its counts, as `go test -v` does, or name its reports with `junit`"),
+        ),
+        Some(census) if census.passed < wanted => Some(
+            Error::new(format!("{} passed, but min_tests is {wanted}", count(census.passed as usize, "test")))
+                .hint(format!("bring the missing tests back, or lower min_tests in {FILE}")),
+        ),
+        _ => None,
+    }
+}
+
+/// Whether a check looked for changed files among the uncommitted ones alone.
+pub fn asks_only_for_uncommitted(questions: &[Question]) -> bool {
+    let asks = |topic| questions.iter().any(|question| question.topic == topic);
+    asks(Topic::Uncommitted) && !asks(Topic::Changes)
+}
+
+/// A question to git that the checkout could not answer truly, so that the check went by nothing.
+pub fn about_history(questions: &[Question], history: Option<History>, reading: &Reading) -> Option<Error> {
+    let ran_tests = reading.census.is_some_and(|census| census.passed + census.failed > 0);
+    let is_unanswered = |question: &&Question| match question.topic {
+        Topic::Tags => false,
+        Topic::Revision | Topic::LastMessage if ran_tests => false,
+        Topic::Messages | Topic::LastMessage => history != Some(History::Commit),
+        // Tools try several names for the default branch.
+        Topic::Revision => history.is_none() || !questions.iter().any(|other| other.topic == Topic::Changes),
+        Topic::Changes => history.is_none() || question.failed,
+        Topic::Uncommitted => {
+            history.is_none() || (history == Some(History::Commit) && asks_only_for_uncommitted(questions))
+        }
+    };
+    let Question { topic, command, .. } = questions.iter().find(is_unanswered)?;
+    let wants_commits = questions.iter().any(|other| matches!(other.topic, Topic::Messages | Topic::LastMessage));
+    let name_the_base = "have the command compare with origin/HEAD, which is the merge base with the default branch";
+    let (lack, hint) = match history {
+        None | Some(History::Base) if wants_commits => {
+            ("has no real commits", format!("give the check history = \"commit\" in {FILE}"))
+        }
+        None => (
+            "has no history",
+            format!(
+                "give the check history = \"base\" in {FILE} to compare with the default branch, or have it check all files"
+            ),
+        ),
+        Some(_) if *topic == Topic::Uncommitted => ("has nothing uncommitted", name_the_base.to_owned()),
+        Some(History::Base) => {
+            ("has no such revision", format!("{name_the_base}; for earlier commits, set history = \"commit\""))
+        }
+        Some(History::Commit) => ("has no such revision", name_the_base.to_owned()),
+    };
+    Some(Error::new(format!("it ran `{command}`, but the checkout {lack}")).hint(hint))
+}
+
+/// A program that a shell, make or cargo could not find. One named by a relative path is the tree's own to provide.
+pub fn missing_program(line: &str) -> Option<&str> {
+    fn last_word(text: &str) -> &str {
+        text.rsplit(": ").next().unwrap_or_default().trim_matches(['\'', '‘', '’', '`', '"'])
+    }
+    if let Some(name) = line.strip_prefix("error: no such command: ") {
+        return Some(last_word(name));
+    }
+    let speaker = line.split(": ").next()?.rsplit('/').next()?;
+    let name = if let Some(start) = line.strip_suffix(": command not found") {
+        last_word(start)
+    } else if let Some(start) = line.strip_suffix(": not found") {
+        // dash says "sh: 1: NAME: not found".
+        let mut parts = start.rsplit(": ").filter(|part| *part != "exec");
+        let name = parts.next()?;
+        parts.next()?.trim_start_matches("line ").parse::<u32>().ok().map(|_| name)?
+    } else if let Some(start) = line.strip_suffix(": No such file or directory") {
+        let is_starter = ["env", "xargs", "make", "gmake"].contains(&speaker.split('[').next()?);
+        (is_starter && start.matches(": ").count() == 1).then(|| last_word(start))?
+    } else {
+        return None;
+    };
+    let is_program =
+        !name.is_empty() && !name.contains(char::is_whitespace) && (name.starts_with('/') || !name.contains('/'));
+    is_program.then_some(name)
+}

@@ -1,0 +1,46 @@
+//! What a file's name says about the tools that handle it.
+
+use crate::git::as_path;
+
+fn name(path: &[u8]) -> &[u8] {
+    path.rsplit(|byte| *byte == b'/').next().unwrap_or_default()
+}
+
+fn has_extension(path: &[u8], list: &str) -> bool {
+    as_path(path).extension().is_some_and(|extension| list.split_ascii_whitespace().any(|listed| extension == listed))
+}
+
+/// A source whose edits are left to the build tool, so that builds stay incremental. Any other file may be a recipe,
+/// such as a makefile or a generator, and no tool removes what an earlier recipe made.
+pub fn is_compiled(path: &[u8]) -> bool {
+    has_extension(
+        path,
+        "rs c h cc cpp cxx hh hpp hxx m mm cu go java kt scala swift cs fs zig hs ml mli ex erl dart ts tsx",
+    )
+}
+
+/// Its tool compares it with the sources on every run, and makes it again if it is missing.
+pub fn is_self_checking(path: &[u8]) -> bool {
+    matches!(
+        name(path),
+        b"__pycache__" | b".pytest_cache" | b".mypy_cache" | b".ruff_cache" | b".eslintcache" | b"Cargo.lock"
+    )
+}
+
+/// Installing a Python package leaves this behind, and nothing needs it.
+pub fn is_by_product(path: &[u8]) -> bool {
+    as_path(path).iter().any(|part| part.as_encoded_bytes().ends_with(b".egg-info"))
+}
+
+/// A file that a tool may pick up by its name alone.
+pub fn is_settings(path: &[u8]) -> bool {
+    name(path).starts_with(b".")
+        || name(path) == b"setup.py"
+        || has_extension(path, "toml json yaml yml cfg ini lock lockb gyp in work mod sum properties")
+}
+
+/// Each word that has a digit becomes `*`: it may be a time, a hash or a process id, and differ in every run.
+pub fn without_numbers(path: &[u8]) -> Vec<u8> {
+    let words = path.chunk_by(|a, b| a.is_ascii_alphanumeric() == b.is_ascii_alphanumeric());
+    words.flat_map(|word| if word.iter().any(u8::is_ascii_digit) { b"*" } else { word }).copied().collect()
+}
