@@ -8,10 +8,27 @@ const KEPT_AT_EACH_END: usize = 2048;
 #[derive(Default)]
 pub struct Lines {
     unfinished: Vec<u8>,
+    /// How many bytes in a row have done nothing but repeat a line.
+    repeated: usize,
 }
+
+/// Past this, a repeated line is a loop gone wild, and no list of tests.
+const FLOOD: usize = 1 << 20;
 
 impl Lines {
     pub fn push(&mut self, bytes: &[u8], mut read: impl FnMut(&str)) {
+        let (start, rest) = bytes.split_at(line_length(bytes));
+        let period = line_length(rest);
+        let is_repetition = period > 0 && rest.len() > 2 * period && rest[period..] == rest[..rest.len() - period];
+        self.repeated = if is_repetition { self.repeated + bytes.len() } else { 0 };
+        if self.repeated <= FLOOD {
+            return self.split(bytes, &mut read);
+        }
+        self.split(start, &mut read);
+        self.split(&rest[rest.len() - rest.len() % period - period..], &mut read);
+    }
+
+    fn split(&mut self, bytes: &[u8], read: &mut impl FnMut(&str)) {
         for piece in bytes.split_inclusive(|byte| *byte == b'\n') {
             let Some(end) = piece.strip_suffix(b"\n") else { return self.keep(piece) };
             if self.unfinished.is_empty() && end.len() <= 2 * KEPT_AT_EACH_END {
@@ -38,6 +55,11 @@ impl Lines {
             self.unfinished.drain(KEPT_AT_EACH_END..self.unfinished.len() - KEPT_AT_EACH_END);
         }
     }
+}
+
+/// With its newline; 0 if it has none.
+fn line_length(bytes: &[u8]) -> usize {
+    bytes.iter().position(|byte| *byte == b'\n').map_or(0, |end| end + 1)
 }
 
 /// A log's lines as a terminal would leave them: no colours, and of a redrawn line only its last form.

@@ -126,7 +126,14 @@ impl Call {
             "log" | "rev-list" if failed => Topic::Changes,
             "log" | "show" if shows_messages(&arguments) && (self.verb == "log" || has(&["-s", "--no-patch"])) => {
                 let is_one = self.verb == "show" || has(&["-1", "-n1", "--max-count=1"]) || has(&["-n"]) && has(&["1"]);
-                if is_one { Topic::LastMessage } else { Topic::Messages }
+                // With its hash, the message is only there to say what is being tested.
+                let is_bare_message = format_of(&arguments)
+                    .is_some_and(|format| format.contains('%') && !format.to_lowercase().contains("%h"));
+                match (is_one, is_bare_message) {
+                    (false, _) => Topic::Messages,
+                    (true, true) => Topic::LastMessage,
+                    (true, false) => return None,
+                }
             }
             "show" | "ls-tree" | "archive" | "checkout" | "worktree" if failed && names_another => Topic::Changes,
             "rev-parse" | "show-ref" | "cat-file" if failed && names_another => Topic::Revision,
@@ -154,9 +161,12 @@ fn names_another_commit(word: &str) -> bool {
         || word.split("..").map(|name| name.trim_start_matches('.')).any(|name| is_branch(name) || is_parent(name))
 }
 
+fn format_of<'a>(arguments: &[&'a str]) -> Option<&'a str> {
+    arguments.iter().find_map(|word| word.strip_prefix("--format=").or(word.strip_prefix("--pretty=")))
+}
+
 fn shows_messages(arguments: &[&str]) -> bool {
-    let format = arguments.iter().find_map(|word| word.strip_prefix("--format=").or(word.strip_prefix("--pretty=")));
-    format.is_none_or(|format| {
+    format_of(arguments).is_none_or(|format| {
         !format.contains('%') || ["%s", "%b", "%B", "%(trailers"].iter().any(|part| format.contains(part))
     })
 }

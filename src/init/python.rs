@@ -65,7 +65,7 @@ pub fn draft(project: &Project<'_>) -> Option<Draft> {
     let from_tags = ["setuptools_scm", "setuptools-scm", "hatch-vcs"].iter().any(|tool| settings.contains(tool))
         && !project.has("PKG-INFO");
     let name = pyproject.get("project").and_then(|table| table.get("name")?.as_str());
-    let env = from_tags.then(|| (pretend_version_variable(name), "9999"));
+    let env = from_tags.then(|| (pretend_version_variable(name), "9999.0.0"));
     let base = Draft { keep: vec![".venv"], env, ..Draft::default() };
 
     if project.has("uv.lock") {

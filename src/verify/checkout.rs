@@ -9,7 +9,7 @@ use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use serde::{Deserialize, Serialize};
 
-use super::kept::{Kept, Scene, Tracked};
+use super::kept::{Kept, Tracked, View};
 use super::{Job, copy};
 use crate::access::{self, Watch};
 use crate::cache::{Cache, STATE};
@@ -105,8 +105,8 @@ impl<'a> Checkout<'a> {
         &self.job.check.definition.keep
     }
 
-    pub fn keeps_anything(&self) -> bool {
-        self.place.is_some() && (!self.keep().is_empty() || self.job.setup_inputs.is_some())
+    fn keeps_anything(&self) -> bool {
+        self.place.is_some() && self.job.keeps_anything()
     }
 
     /// Leaves exactly the subject's files, and what can be trusted of earlier runs. If it had to drop all of that,
@@ -248,7 +248,7 @@ impl<'a> Checkout<'a> {
         let keep = self.keep();
         let State { kept, copied, watch, .. } = &mut self.state;
         let Some(tracked) = &self.tracked else { return Ok(()) };
-        kept.record_setup(&Scene { root: &self.root, tracked, keep, copied }, watch.take().as_ref())
+        kept.record_setup(&View { root: &self.root, tracked, keep, copied }, watch.take().as_ref())
     }
 
     /// The checkout is whole and set up, and the command is about to start.
@@ -263,7 +263,7 @@ impl<'a> Checkout<'a> {
         let keep = self.keep();
         let State { kept, copied, watch, .. } = &mut self.state;
         let (tracked, watch) = (self.tracked.as_ref()?, watch.take()?);
-        Some((watch, kept.record_run(&Scene { root: &self.root, tracked, keep, copied }, &watch)))
+        Some((watch, kept.record_run(&View { root: &self.root, tracked, keep, copied }, &watch)))
     }
 
     pub fn kept(&mut self) -> &mut Kept {

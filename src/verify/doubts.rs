@@ -98,30 +98,3 @@ pub fn about_history(questions: &[Question], history: Option<History>, reading: 
     };
     Some(Error::new(format!("it ran `{command}`, but the checkout {lack}")).hint(hint))
 }
-
-/// A program that a shell, make or cargo could not find. One named by a relative path is the tree's own to provide.
-pub fn missing_program(line: &str) -> Option<&str> {
-    fn last_word(text: &str) -> &str {
-        text.rsplit(": ").next().unwrap_or_default().trim_matches(['\'', '‘', '’', '`', '"'])
-    }
-    if let Some(name) = line.strip_prefix("error: no such command: ") {
-        return Some(last_word(name));
-    }
-    let speaker = line.split(": ").next()?.rsplit('/').next()?;
-    let name = if let Some(start) = line.strip_suffix(": command not found") {
-        last_word(start)
-    } else if let Some(start) = line.strip_suffix(": not found") {
-        // dash says "sh: 1: NAME: not found".
-        let mut parts = start.rsplit(": ").filter(|part| *part != "exec");
-        let name = parts.next()?;
-        parts.next()?.trim_start_matches("line ").parse::<u32>().ok().map(|_| name)?
-    } else if let Some(start) = line.strip_suffix(": No such file or directory") {
-        let is_starter = ["env", "xargs", "make", "gmake"].contains(&speaker.split('[').next()?);
-        (is_starter && start.matches(": ").count() == 1).then(|| last_word(start))?
-    } else {
-        return None;
-    };
-    let is_program =
-        !name.is_empty() && !name.contains(char::is_whitespace) && (name.starts_with('/') || !name.contains('/'));
-    is_program.then_some(name)
-}

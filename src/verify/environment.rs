@@ -145,8 +145,8 @@ pub fn search_path(variables: &Variables) -> Vec<PathBuf> {
     std::env::split_paths(&path).filter(|folder| folder.is_absolute()).collect()
 }
 
-pub fn find_program(variables: &Variables, name: &str) -> Option<PathBuf> {
-    search_path(variables).into_iter().map(|folder| folder.join(name)).find(|path| path.is_file())
+pub fn find_program(variables: &Variables, name: impl AsRef<Path>) -> Option<PathBuf> {
+    search_path(variables).into_iter().map(|folder| folder.join(&name)).find(|path| path.is_file())
 }
 
 pub fn put_first(variables: &mut Variables, name: &str, folder: &Path) -> Result<()> {

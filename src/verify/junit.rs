@@ -55,14 +55,12 @@ pub fn read(patterns: &Patterns, layout: &Layout, root: &Path, files: &Files<'_>
         let reading = census::read_junit(&std::fs::read(&file).cannot("read", &path)?, files)
             .cannot("read", &path)
             .map_err(|error| error.hint("the check's `junit` must match whole JUnit XML reports, and nothing else"))?;
-        let Census { passed, failed, skipped } = reading.census.unwrap_or_default();
-        total =
-            Census { passed: total.passed + passed, failed: total.failed + failed, skipped: total.skipped + skipped };
+        total += reading.census.unwrap_or_default();
         doubts.extend(reading.doubts);
         failures.extend(reading.failures);
     }
     if total.passed == 0 {
-        doubts.push(census::Doubt::NoTestPassed { runner: "the JUnit report" });
+        doubts.push(census::Doubt::NoTestPassed { runner: "JUnit" });
     }
     Ok(Reading { census: Some(total), doubts, failures })
 }

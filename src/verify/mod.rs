@@ -11,11 +11,14 @@ mod hiding;
 mod junit;
 mod kept;
 mod log;
+mod missing;
 mod path_links;
 mod plan;
 mod python;
+mod recipe;
 mod runner;
 pub mod sandbox;
+mod scripts;
 pub mod settings;
 pub mod supervisor;
 

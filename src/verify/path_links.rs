@@ -18,7 +18,7 @@ for folder in $PATH; do
   done
   if [ -f "$program" ] && [ -x "$program" ]; then exec "$program" "$@"; fi
 done
-echo "$name: command not found" >&2
+echo "sh: $name: command not found" >&2
 exit 127
 "#;
 

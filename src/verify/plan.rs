@@ -38,6 +38,11 @@ pub struct Job {
 }
 
 impl Job {
+    /// Whether anything survives in its checkout from one run to the next.
+    pub(super) fn keeps_anything(&self) -> bool {
+        !self.check.definition.keep.is_empty() || self.setup_inputs.is_some()
+    }
+
     /// For a tree whose own policy must have no say in who is who.
     pub fn trust_only(&mut self, signers: &Signers) {
         self.signers = Some(Arc::new(signers.clone()));

@@ -13,7 +13,7 @@ use super::checkout::Reuse;
 use super::environment::{self, Environment};
 use super::python::Installs;
 use super::sandbox::Sandbox;
-use super::{Job, Outcome, Phase, Ran, doubts, junit};
+use super::{Job, Outcome, Phase, Ran, doubts, junit, missing};
 use crate::cache::Cache;
 use crate::census::Reading;
 use crate::checkouts::Home;
@@ -133,7 +133,6 @@ impl Runner<'_> {
         }
     }
 
-    /// A program that this machine lacks says nothing of the tree. A script may even pass for want of its linter.
     fn missing_program(&self, attempt: &Attempt<'_>, job: &Job, exit_code: i32) -> Option<Error> {
         let census = attempt.last.as_ref()?.reading.census;
         // A loop's command is judged by its caller, and tests print such lines when they try their own error paths.
@@ -141,9 +140,8 @@ impl Runner<'_> {
             return None;
         }
         let lines = attempt.last_lines();
-        let searched = if matches!(exit_code, 0 | 127) { lines.len() } else { TAIL };
         let is_linked = |name: &str| self.linked_programs.get().into_iter().flatten().any(|link| link.ends_with(name));
-        let mut names = lines.iter().rev().take(searched).filter_map(|line| doubts::missing_program(line));
+        let mut names = missing::programs(&lines, exit_code, &attempt.script_lines()).into_iter();
         let name =
             names.find(|name| is_linked(name) || environment::find_program(&attempt.variables, name).is_none())?;
         let error = Error::new(format!("the program `{}` was not found", text::printable(name)));

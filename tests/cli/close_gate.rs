@@ -5,7 +5,7 @@ use std::time::{Duration, SystemTime};
 use serde_json::{Value, json};
 
 use crate::team::Team;
-use crate::world::{COUNTED, Shell};
+use crate::world::{COUNTED, Shell, check};
 
 struct Turn {
     shell: Shell,
@@ -60,6 +60,14 @@ fn the_users_edits_between_turns_are_not_the_agents() {
     assert_eq!(turn(&repo, "work"), HELD_ONCE);
     repo.ok("echo bad >state");
     assert_eq!(turn(&repo, "git commit -qam theirs"), SILENT);
+}
+
+#[test]
+fn a_check_that_needs_a_commit_is_named_and_not_held_for() {
+    let repo = Shell::with_policy(&(check(COUNTED) + "[checks.messages]\nrun = 'true'\nhistory = 'commit'"));
+    let (holds, notice) = turn(&repo, "work");
+    assert_eq!((holds, repo.runs()), (1, 1));
+    assert!(notice.contains("messages") && notice.contains("it needs a commit"), "{notice}");
 }
 
 #[test]

@@ -35,6 +35,14 @@ fn format_1_is_read_and_extended() {
 }
 
 #[test]
+fn receipts_with_a_census_and_history_keep_counting() {
+    let repo = Shell::new().with("FIXTURE", &format!("{PROJECT}/tests/fixtures/format-1"));
+    repo.ok("git init -q -b other; git fetch -q \"$FIXTURE\"/census.bundle 'refs/*:refs/*'; git checkout -q work");
+    assert_eq!(repo.states("work --base main"), "passed passed passed");
+    repo.run("git shadow status").exits(0).says("1 test, 1 skipped");
+}
+
+#[test]
 fn a_loop_in_format_1_stays_proven() {
     let repo = Shell::new().with("FIXTURE", &format!("{PROJECT}/tests/fixtures/format-1"));
     repo.ok("git init -q -b other; git fetch -q \"$FIXTURE\"/loop.bundle 'refs/*:refs/*'; git checkout -q main");

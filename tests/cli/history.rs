@@ -22,6 +22,7 @@ fn a_check_that_asks_what_has_changed_signs_nothing_and_is_told_what_to_set() {
         ("for file in $(git diff-tree -r --name-only HEAD); do false; done", "base"),
         ("if git rev-parse -q --verify main; then false; fi", "base"),
         ("git diff HEAD~1 --exit-code -- migrations", "base"),
+        ("git log -1 --format=%B | grep -qv WIP", "commit"),
         ("! git log --format=%s | grep WIP", "commit"),
     ] {
         let repo = on_a_branch(&check(run));
@@ -32,7 +33,7 @@ fn a_check_that_asks_what_has_changed_signs_nothing_and_is_told_what_to_set() {
 
 #[test]
 fn harmless_calls_of_git_stay_harmless() {
-    let calls = "git describe || echo dev; git describe --always --dirty; git rev-parse --abbrev-ref HEAD; git log -1 --format=%H:%ct
+    let calls = "git describe || echo dev; git describe --always --dirty; git rev-parse --abbrev-ref HEAD; git log -1 --format=%H:%ct; git log -1 --oneline
         git diff --exit-code; test -z \"$(git diff --name-only)$(git status --porcelain)$(git diff-index --name-only HEAD)\"
         git diff --check $(git hash-object -t tree /dev/null); git add -A; test -z \"$(git diff --cached --name-only)\"
         cd $(mktemp -d); git init -q; git diff --name-only origin/main || true";

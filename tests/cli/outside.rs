@@ -153,9 +153,10 @@ fn a_missing_program_is_an_error_and_a_missing_script_a_failure() {
         repo.run("git shadow verify").exits(2).says("the program `shoplint` was not found").says("nothing was signed");
         assert!(repo.receipts().is_empty());
     }
-    for run in ["./lint.sh", "echo 'user 7: not found'; cat absent"] {
+    for run in ["./lint.sh", "echo 'user: command not found'; false", "shoplint || true; false"] {
         Shell::with_check(run).run("git shadow verify").exits(1);
     }
+    Shell::with_check("shoplint || echo skipped; if other --version; then other; fi").ok("git shadow verify");
 }
 
 #[test]

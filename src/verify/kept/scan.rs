@@ -6,7 +6,7 @@ use std::os::unix::fs::MetadataExt;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Scene, is_self_checking};
+use super::{View, is_self_checking};
 use crate::access::{self, Time};
 use crate::git::as_path;
 use crate::{files, parallel};
@@ -41,11 +41,11 @@ pub struct Found {
 /// A folder to list, and whether `keep` names all that is in it.
 type Folder = (Vec<u8>, bool);
 
-pub fn untracked(scene: &Scene<'_>) -> Vec<Found> {
+pub fn untracked(view: &View<'_>) -> Vec<Found> {
     let (mut all, mut level) = (Vec::new(), vec![(Vec::new(), false)]);
     while !level.is_empty() {
         let threads = if level.len() < 16 { 1 } else { parallel::threads() };
-        let lists = parallel::map(&(), threads, level.len(), |(), turns| turns.take(|n| Some(list(scene, &level[n]))));
+        let lists = parallel::map(&(), threads, level.len(), |(), turns| turns.take(|n| Some(list(view, &level[n]))));
         level.clear();
         for (found, folders) in lists {
             all.extend(found);
@@ -55,22 +55,22 @@ pub fn untracked(scene: &Scene<'_>) -> Vec<Found> {
     all
 }
 
-fn list(scene: &Scene<'_>, (folder, is_all_kept): &Folder) -> (Vec<Found>, Vec<Folder>) {
+fn list(view: &View<'_>, (folder, is_all_kept): &Folder) -> (Vec<Found>, Vec<Folder>) {
     let (mut found, mut folders) = (Vec::new(), Vec::new());
-    let is_tracked_folder = scene.tracked.0.contains_key(folder);
-    for entry in files::entries(&scene.root.join(as_path(folder))) {
+    let is_tracked_folder = view.tracked.0.contains_key(folder);
+    for entry in files::entries(&view.root.join(as_path(folder))) {
         let name = entry.file_name();
         let path = [&folder[..], if folder.is_empty() { &b""[..] } else { b"/" }, name.as_bytes()].concat();
-        let is_tracked = is_tracked_folder && scene.tracked.0.contains_key(&path);
-        let is_ours = scene.copied.contains(&path) || (is_tracked_folder && name == ".git");
+        let is_tracked = is_tracked_folder && view.tracked.0.contains_key(&path);
+        let is_ours = view.copied.contains(&path) || (is_tracked_folder && name == ".git");
         if is_ours || (!is_tracked && is_self_checking(&path)) {
             continue;
         }
         if entry.file_type().is_ok_and(|kind| kind.is_dir()) {
-            folders.push((path.clone(), *is_all_kept || scene.keep.matches_whole(as_path(&path))));
+            folders.push((path.clone(), *is_all_kept || view.keep.matches_whole(as_path(&path))));
         }
         if !is_tracked && let Ok(meta) = entry.metadata() {
-            let is_under_keep = *is_all_kept || scene.keep.matches(as_path(&path));
+            let is_under_keep = *is_all_kept || view.keep.matches(as_path(&path));
             found.push(Found { path, stamp: Stamp::of(&meta), changed_at: access::changed_at(&meta), is_under_keep });
         }
     }

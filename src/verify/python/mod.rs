@@ -13,10 +13,9 @@ use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
 use super::environment::{Environment, Variables, put_first};
+use super::scripts;
 use crate::error::{Error, Result};
 use crate::git::as_path;
-use crate::git::layout::Layout;
-use crate::policy::Definition;
 use crate::{dirs, files, text};
 
 const GUARD: &str = include_str!("sitecustomize.py");
@@ -83,45 +82,13 @@ impl Guard {
     }
 }
 
-/// Follows a check's commands through the scripts of the tree that they name.
-pub fn refuse_named_installs(
-    definition: &Definition,
-    layout: &Layout,
-    root: &Path,
-    environment: &Environment,
-) -> Result<()> {
-    const MOST_SCRIPTS: usize = 100;
-    const TASK_FILES: [(&str, &str); 6] = [
-        ("make", "Makefile"),
-        ("npm", "package.json"),
-        ("pnpm", "package.json"),
-        ("yarn", "package.json"),
-        ("just", "justfile"),
-        ("tox", "tox.ini"),
-    ];
-    let mut texts: Vec<String> = definition.env.values().chain(&definition.setup).cloned().collect();
-    texts.push(definition.run.clone());
-    let (mut scripts, mut prefixes) = (BTreeSet::new(), BTreeSet::new());
-    while let Some(text) = texts.pop() {
-        let text = text.replace("$(HOME)", "~").replace("${HOME}", "~").replace("$HOME", "~").replace(['"', '\''], "");
-        let code = text.lines().filter(|line| line.starts_with("#!") || !line.trim_start().starts_with('#'));
-        for word in code.flat_map(|line| line.split(|c: char| c.is_whitespace() || "=;:&|(),!".contains(c))) {
-            let in_home = word.strip_prefix("~/").and_then(|rest| Some(dirs::home()?.join(rest)));
-            let path = in_home.unwrap_or_else(|| word.into());
-            if path.is_absolute() {
-                let is_environment =
-                    |folder: &&Path| !folder.starts_with("/usr") && folder.join("bin/python3").exists();
-                let prefix =
-                    path.ancestors().take(3).take_while(|folder| folder.parent().is_some()).find(is_environment);
-                prefixes.extend(prefix.map(Path::to_owned));
-                continue;
-            }
-            let task_file = TASK_FILES.iter().find(|(program, _)| *program == word).map(|(_, file)| *file);
-            let script = task_file.unwrap_or(word.trim_start_matches("./"));
-            if layout.has_file(script) && scripts.len() < MOST_SCRIPTS && scripts.insert(script.to_owned()) {
-                texts.push(String::from_utf8_lossy(&files::read_start(&root.join(script), 64 << 10)).into_owned());
-            }
-        }
+/// Refuses a check whose commands or scripts start such an environment by its path.
+pub fn refuse_named_installs(script_lines: &[String], environment: &Environment) -> Result<()> {
+    let is_environment = |folder: &&Path| !folder.starts_with("/usr") && folder.join("bin/python3").exists();
+    let mut prefixes = BTreeSet::new();
+    for path in script_lines.iter().flat_map(|line| scripts::paths(line)).filter(|path| path.is_absolute()) {
+        let prefix = path.ancestors().take(3).take_while(|folder| folder.parent().is_some()).find(is_environment);
+        prefixes.extend(prefix.map(Path::to_owned));
     }
     let installs =
         |prefix: &&PathBuf| sites_of(&prefix.join("bin")).iter().any(|site| installs_work_tree(site, environment));

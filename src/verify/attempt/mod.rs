@@ -1,33 +1,30 @@
 //! Setup and the command, in a checkout: once, or again if the first try proves void.
 
-use std::ffi::OsStr;
-use std::fs::File;
-use std::io::BufReader;
+mod command;
+
 use std::path::{Path, PathBuf};
 use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
-use sha2::{Digest, Sha256};
-
 use super::checkout::{Checkout, Reuse};
-use super::environment::{self, Variables};
+use super::environment::Variables;
 use super::fingerprint::Fingerprint;
 use super::hiding::Hidden;
 use super::log::Log;
 use super::python::{self, Guard};
 use super::runner::{Progress, Runner};
 use super::sandbox;
-use super::supervisor::{Ending, Launch};
-use super::{Job, Phase, copy, doubts, junit, kept, path_links, settings};
-use crate::census::{Doubt, Files, Reader, Reading};
-use crate::error::{Context, Error, Result};
+use super::{Job, Phase, copy, doubts, junit, path_links, recipe, scripts, settings};
+use crate::census::{Doubt, Files, Reading};
+use crate::error::{Error, Result};
+use crate::files;
+use crate::git::Repo;
 use crate::git::checkout::Baseline;
 use crate::git::layout::Layout;
 use crate::git::stand_in::{Changes, Refs};
 use crate::git::trace::{self, Question};
-use crate::git::{Kind, Repo, as_path};
 use crate::policy::{Definition, History};
-use crate::{access, files, text};
+use command::TRACE;
 
 pub struct Attempt<'a> {
     runner: &'a Runner<'a>,
@@ -115,6 +112,10 @@ impl<'a> Attempt<'a> {
         self.last.as_ref().map(|last| self.log.lines_from(last.start)).unwrap_or_default()
     }
 
+    pub fn script_lines(&self) -> Vec<String> {
+        scripts::lines(self.definition(), self.layout, &self.checkout.root)
+    }
+
     pub fn execute(&mut self) -> Result<Finished> {
         let is_fresh = self.reuse == Reuse::Nothing;
         let caches = self.checkout.record.join("caches");
@@ -189,7 +190,7 @@ impl<'a> Attempt<'a> {
         let exit_code = ending?;
         self.refuse_changes(Phase::Run)?;
         if exit_code != 0 || self.hidden.is_empty() {
-            python::refuse_named_installs(definition, self.layout, &root, &self.runner.environment)?;
+            python::refuse_named_installs(&self.script_lines(), &self.runner.environment)?;
         }
 
         let Some(Output { reading, .. }) = &self.last else { return Err(Error::new("the command did not start")) };
@@ -217,7 +218,7 @@ impl<'a> Attempt<'a> {
         self.variables = environment.for_check(definition, self.layout);
         let version = settings::take_pretend_version(&mut self.variables);
         let copies = copy::list(self.repo, &definition.copy, self.layout)?;
-        self.fill(&self.recipe(&copies), version.as_deref())?;
+        self.fill(&recipe::of(self.repo, self.job, self.layout, &self.variables, &copies), version.as_deref())?;
         self.baseline = self.checkout.writer().baseline()?;
         self.checkout.bring(self.repo, &copies)?;
         self.refuse_links_to_work_tree()?;
@@ -229,6 +230,8 @@ impl<'a> Attempt<'a> {
         let mut needed: Vec<_> = declared.flat_map(|(_, value)| std::env::split_paths(value)).collect();
         needed.retain(|path| path.is_absolute());
         needed.extend(self.layout.stores());
+        // Even one of these may be a working tree.
+        needed.extend(["/etc", "/tmp"].map(PathBuf::from));
 
         settings::apply(&mut self.variables, self.layout, root)?;
         if let Some(version) = &version {
@@ -257,41 +260,6 @@ impl<'a> Attempt<'a> {
             self.log.remark(&format!("emptied the checkout: {reason}"));
         }
         Ok(())
-    }
-
-    /// All that kept files may depend on, apart from the tree's files.
-    fn recipe(&self, copies: &[PathBuf]) -> String {
-        let definition = self.definition();
-        let mut digest = Sha256::new_with_prefix(format!("{} {}", self.job.check.digest, self.layout.shape));
-        if !self.checkout.keeps_anything() {
-            return hex::encode(digest.finalize());
-        }
-        let mut add = |part: &dyn std::fmt::Debug| digest.update(format!("{part:?}"));
-        add(&self.job.setup_inputs);
-        for (path, top) in copies.iter().zip(self.repo.work_tree.iter().cycle()) {
-            let mut content = Sha256::new();
-            if top.join(path).is_file() {
-                let _ = File::open(top.join(path)).and_then(|mut file| std::io::copy(&mut file, &mut content));
-            }
-            add(&(path, content.finalize()));
-        }
-        let has_setup = definition.setup.is_some();
-        for (name, value) in self.variables.iter().filter_map(|(name, value)| Some((name.to_str()?, value))) {
-            if environment::picks_toolchain(name)
-                || (has_setup && definition.pass_env.written().iter().any(|given| given == name))
-            {
-                add(&(name, value));
-            }
-        }
-        if let Some(setup) = &definition.setup {
-            add(&self.job.past.seen());
-            // Installers run under these two, whatever they are called themselves.
-            let words = setup.split(|c: char| c.is_whitespace() || ";&|()".contains(c)).chain(["node", "python3"]);
-            for program in words.filter_map(|word| environment::find_program(&self.variables, word)) {
-                add(&program.metadata().ok().map(|meta| (meta.len(), access::modified_at(&meta))));
-            }
-        }
-        hex::encode(digest.finalize())
     }
 
     /// No working tree is in sight, so there is nothing to copy from or to guard against.
@@ -347,110 +315,6 @@ impl<'a> Attempt<'a> {
         self.changes = Changes::Staged;
         Some(Try::Void("it looks at uncommitted files, so the changes since the base are staged".to_owned()))
     }
-
-    fn trace_file(&self) -> PathBuf {
-        self.checkout.record.join(if self.runner.sandbox.is_some() { "tmp" } else { "" }).join(TRACE)
-    }
-
-    /// The exit code of a command that ended by itself.
-    fn launch(&mut self, phase: Phase, script: &'a str) -> Result<i32> {
-        let (definition, sandbox) = (self.definition(), self.runner.sandbox);
-        let timeout = sandbox.map_or(definition.timeout(), |sandbox| sandbox.longest.min(definition.timeout()));
-        (self.progress)(phase, b"");
-        let trace = self.trace_file();
-        files::remove(&trace)?;
-        let Checkout { record, root, lock, .. } = &self.checkout;
-        let wrapped = sandbox.map(|sandbox| sandbox.wrap(record, script, &self.variables, phase)).transpose()?;
-        let mut launch =
-            Launch { script, folder: root, variables: &self.variables, lock, timeout, hidden: &self.hidden };
-        if let Some((script, variables)) = &wrapped {
-            launch = Launch { script, folder: record, variables, ..launch };
-        }
-
-        let (start, mut reader) = (self.log.len(), Reader::default());
-        let mut output = |bytes: &[u8]| {
-            self.log.push(bytes);
-            reader.push(bytes);
-            (self.progress)(phase, bytes);
-        };
-        let mut ending = launch.run(&mut output);
-        if let Ok(Ending::CannotHide) = ending {
-            self.runner.can_hide.store(false, Ordering::Relaxed);
-            ending = Launch { hidden: &Hidden::default(), ..launch }.run(&mut output);
-            self.hidden = Hidden::default();
-        }
-
-        let mut questions = Vec::new();
-        if trace.symlink_metadata().is_ok_and(|meta| meta.is_file()) {
-            let seen_as = if sandbox.is_some() { Path::new(sandbox::TREE) } else { root };
-            questions = trace::questions(BufReader::new(File::open(&trace).cannot("read", &trace)?), seen_as);
-            files::remove(&trace)?;
-        }
-        self.last = Some(Output { script, start, reading: reader.finish(&self.files()), questions });
-
-        let what = subject_of(phase);
-        match ending.context(&format!("cannot run {what}"))? {
-            Ending::Exited(code) => Ok(code),
-            Ending::Signalled(signal) => Err(Error::new(format!("{what} was killed by signal {signal}"))),
-            Ending::Interrupted => Err(Error::new("interrupted")),
-            Ending::CannotHide => Err(Error::new(format!("cannot run {what}"))),
-            Ending::TimedOut => {
-                Err(Error::new(format!("{what} timed out after {}", humantime::format_duration(timeout)))
-                    .hint("if it needs longer, raise the check's `timeout`"))
-            }
-        }
-    }
-
-    fn refuse_lost_checkout(&self) -> Result<()> {
-        if self.checkout.is_intact() {
-            return Ok(());
-        }
-        Err(Error::new("the shadow checkout was removed or replaced during the run")
-            .hint("run it again, and leave the cache and the checkouts alone until it ends"))
-    }
-
-    /// Fails unless the command had the tree, and nothing else, from start to end.
-    fn refuse_changes(&self, phase: Phase) -> Result<()> {
-        self.refuse_lost_checkout()?;
-        self.runner.home.map_or(Ok(()), |home| home.refuse_files_above())?;
-        let changed = match &self.fingerprint {
-            Some(fingerprint) => fingerprint.changed(&self.checkout.root),
-            None => self.checkout.writer().changed(&self.baseline)?,
-        };
-        if changed.is_empty() {
-            return Ok(());
-        }
-        // Builds may have been made from what it wrote there.
-        if !changed.iter().all(|path| kept::is_self_checking(OsStr::as_encoded_bytes(path.as_ref()))) {
-            self.checkout.condemn()?;
-        }
-        let hint = if changed.iter().any(|path| self.definition().keep.matches(path)) {
-            "what `keep` names is part of your tree; list it in .gitignore"
-        } else {
-            "if they are generated, `git rm --cached` and ignore them; otherwise commit what it changes, or have it only check, as `--locked` does"
-        };
-        let changed: Vec<_> = changed.iter().map(|path| path.to_string_lossy()).collect();
-        Err(Error::new(format!("{} changed tracked files: {}", subject_of(phase), text::some_of(&changed))).hint(hint))
-    }
-
-    fn refuse_links_to_work_tree(&self) -> Result<()> {
-        let mut links =
-            self.layout.entries.iter().filter(|(_, kind)| **kind == Kind::Link).map(|(path, _)| as_path(path));
-        match links.find(|link| self.runner.environment.is_in_work_tree(&self.checkout.root.join(link))) {
-            Some(link) => Err(Error::new(format!(
-                "the link {} leads into the working tree, so the check would not test this tree",
-                text::path(link)
-            ))
-            .hint("make it a relative link")),
-            None => Ok(()),
-        }
-    }
-}
-
-const TRACE: &str = "git-trace";
-
-fn subject_of(phase: Phase) -> &'static str {
-    if phase == Phase::Setup { "setup" } else { "the command" }
 }
 
 fn setup_failed(code: i32) -> Error {

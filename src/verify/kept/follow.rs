@@ -1,0 +1,101 @@
+//! Before a run: dropping what was made from sources that have changed.
+
+use std::collections::HashSet;
+use std::path::Path;
+
+use super::{Entry, Kept, Tracked, cargo, earlier, is_self_checking, names, parent, shown};
+use crate::access::Time;
+use crate::error::{Error, Result};
+use crate::files;
+use crate::git::as_path;
+
+impl Kept {
+    /// Removes all that may have been made from what differs between the two trees.
+    pub fn follow(&mut self, root: &Path, old: &Tracked, new: &Tracked, setup: &str) -> Result<()> {
+        let added: Vec<_> = new.0.keys().filter(|path| !old.0.contains_key(*path)).map(Vec::as_slice).collect();
+        let altered = old.0.iter().filter(|(path, was)| new.0.get(*path) != Some(was)).map(|(path, _)| &path[..]);
+        let (edited, removed): (Vec<_>, Vec<_>) = altered.partition(|path| new.0.contains_key(*path));
+        let listings: HashSet<_> = added.iter().chain(&removed).map(|path| parent(path)).collect();
+
+        let mut changed = edited.iter().chain(&removed).chain(&listings);
+        if let Some(path) = changed.find(|path| self.read_by_setup.contains(**path)) {
+            return Err(Error::new(format!("{} has changed, and setup had read it", shown(path))));
+        }
+        let collides =
+            added.iter().copied().find(|path| self.untracked.get(*path).is_some_and(|entry| self.survives(entry)));
+        if let Some(path) = collides.or_else(|| self.looked_for_by_setup(root, &added, setup)) {
+            return Err(Error::new(format!("{} is new, and may matter to setup", shown(path))));
+        }
+
+        let mut stale_since = self.stale_since.take();
+        let mut manifests_read = None;
+        for path in edited.iter().chain(&removed) {
+            let Some(&read) = self.first_reads.get(*path) else { continue };
+            let is_edit = new.0.contains_key(*path);
+            if is_edit && names::is_compiled(path) {
+                self.unconfirmed.insert(path.to_vec());
+            } else if is_edit && cargo::is_manifest(path) {
+                manifests_read = earlier(manifests_read, read);
+            } else if !(is_edit && is_self_checking(path)) {
+                stale_since = earlier(stale_since, read);
+            }
+        }
+        self.unconfirmed
+            .extend(listings.iter().filter(|path| self.first_reads.contains_key(**path)).map(|path| path.to_vec()));
+        if let Some(time) = manifests_read {
+            self.remove_written_since(root, time, |path| !cargo::is_fingerprinted(path))?;
+        }
+        if let Some(time) = stale_since {
+            self.remove_written_since(root, time, |_| true)?;
+            self.first_reads.retain(|_, read| *read < time);
+        }
+        let last_build = self.last_build();
+        self.unconfirmed.retain(|path| self.first_reads.get(path).is_some_and(|read| last_build >= Some(*read)));
+        Ok(())
+    }
+
+    /// Looking for a file that is not there leaves no trace. But a script names the files that it looks for, and a tool
+    /// looks for settings beside the file that it reads.
+    fn looked_for_by_setup<'a>(&self, root: &Path, added: &[&'a [u8]], setup: &str) -> Option<&'a [u8]> {
+        if added.is_empty() || setup.is_empty() {
+            return None;
+        }
+        let folders: HashSet<_> = self.read_by_setup.iter().map(|path| parent(path)).chain([&b""[..]]).collect();
+        let mut named = HashSet::new();
+        let mut note_words = |folder: &[u8], text: &[u8]| {
+            for word in text.split(|byte| !byte.is_ascii_alphanumeric() && !b"._-/".contains(byte) && byte.is_ascii()) {
+                let word = word.strip_prefix(b"./").or(word.strip_prefix(b"/")).unwrap_or(word);
+                named.extend([word.to_vec(), [folder, b"/", word].concat()]);
+            }
+        };
+        note_words(b"", setup.as_bytes());
+        for path in self.read_by_setup.iter().take(500) {
+            note_words(parent(path), &files::read_start(&root.join(as_path(path)), 16 << 10));
+        }
+        let matters =
+            |path: &&[u8]| named.contains(*path) || (names::is_settings(path) && folders.contains(parent(path)));
+        added.iter().copied().find(matters)
+    }
+
+    fn remove_written_since(&mut self, root: &Path, time: Time, is_affected: impl Fn(&[u8]) -> bool) -> Result<()> {
+        let is_stale = |(path, entry): &(&Vec<u8>, &Entry)| {
+            entry.is_under_keep && entry.written >= Some(time) && is_affected(path)
+        };
+        let mut stale: Vec<_> = self.untracked.iter().filter(is_stale).map(|(path, _)| path.clone()).collect();
+        if let Some(path) = stale.iter().find(|path| self.untracked[*path].by_setup) {
+            return Err(Error::new(format!("an earlier run changed {}, which setup had made", shown(path))));
+        }
+        // What is in a folder comes before it.
+        stale.sort_by(|a, b| b.cmp(a));
+        for path in stale {
+            let on_disk = root.join(as_path(&path));
+            if !self.untracked[&path].stamp.is_folder() {
+                files::remove(&on_disk)?;
+            } else if std::fs::remove_dir(&on_disk).is_err() {
+                continue;
+            }
+            self.untracked.remove(&path);
+        }
+        Ok(())
+    }
+}
