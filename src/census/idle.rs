@@ -1,4 +1,4 @@
-//! Notices a command that said nothing but that it had nothing to do.
+//! Notices a command that said nothing but that it had nothing to do, or whose runner said nothing at all.
 
 use super::pattern::Pattern;
 
@@ -17,6 +17,14 @@ static BANNER: Pattern = Pattern::new(concat!(
     r"|^Scope: |ERR_PNPM_RECURSIVE_RUN_NO_SCRIPT$|^lerna (?:notice|info) ",
     r"|^ *• |^turbo \d|^ WARNING |^ *(?:Tasks|Cached): +0 |^ +Time: ",
 ));
+
+/// A command that ends by starting a runner which prints nothing before its first test, and sends its output nowhere else.
+static QUIET_STARTER: Pattern = Pattern::new(concat!(
+    r"(?:^(?:[>$] )?|&& |; )(?:\w+=\S* |npx |nyc |c8 |cross-env |(?:uv|poetry) run (?:--\S+ )*|bundle exec |\S*python[\d.]* (?:-\w )*-m )*",
+    r"(?:\S*/)?(?<runner>pytest|unittest|mocha|rspec)(?: [^|>&;]*)?$",
+));
+/// Options by which a runner writes its report to a file.
+const TO_A_FILE: [&str; 5] = ["output=", "--out", " -o ", "no:terminal", "-reporter"];
 
 /// Enough for any banner. Beyond that, the command has done something.
 const MOST_LINES: usize = 1000;
@@ -37,6 +45,20 @@ impl Idle {
         if self.lines.len() > MOST_LINES {
             *self = Self { lines: Vec::new(), is_ruled_out: true };
         }
+    }
+
+    /// The runner that `command`, or the last line of the output, starts. A test or an import has ended the process.
+    pub fn silent_runner(&self, command: &str) -> Option<&'static str> {
+        const RUNNERS: [&str; 4] = ["pytest", "unittest", "mocha", "rspec"];
+        let last = self.lines.last().map_or(command.trim_end().lines().last()?, String::as_str);
+        let writes_to_file = TO_A_FILE.iter().any(|option| last.replace("--reporter", "").contains(option));
+        if self.is_ruled_out || writes_to_file || !RUNNERS.iter().any(|name| last.contains(name)) {
+            return None;
+        }
+        let name = QUIET_STARTER.find(last)?.text("runner")?;
+        // A line of output is a command only if it has arguments, or a package manager's mark.
+        let is_command = self.lines.is_empty() || last.starts_with(['>', '$']) || last.contains(" -");
+        RUNNERS.into_iter().find(|runner| is_command && *runner == name)
     }
 
     /// The line that says so.

@@ -18,6 +18,7 @@ const MOST_PREFIXES_ON_A_LINE: usize = 3;
 /// Takes a command's whole output, in pieces of any size, and keeps a bounded part of it.
 #[derive(Default)]
 pub struct Reader {
+    command: String,
     lines: Lines,
     streams: Streams,
 }
@@ -42,12 +43,16 @@ struct Prefixed {
 }
 
 impl Reader {
+    pub fn of(command: &str) -> Self {
+        Self { command: command.to_owned(), ..Self::default() }
+    }
+
     pub fn push(&mut self, bytes: &[u8]) {
         self.lines.push(bytes, |line| self.streams.read(line));
     }
 
     pub fn finish(self, files: &Files<'_>) -> Reading {
-        let Self { lines, mut streams } = self;
+        let Self { command, lines, mut streams } = self;
         let rest = lines.rest();
         if !rest.is_empty() {
             streams.read(&rest);
@@ -58,6 +63,9 @@ impl Reader {
         let mut outcome = streams.plain.finish();
         outcome.merge(streams.outcome);
         let (census, mut doubts) = outcome.finish();
+        if doubts.is_empty() {
+            doubts.extend(streams.idle.silent_runner(&command).map(|runner| Doubt::NoSummary { runner }));
+        }
         doubts.extend(streams.idle.finish().map(|said| Doubt::DidNothing { said: files.shorten(&said) }));
         let failures = streams.sections.finish(files, &doubts);
         Reading { census, doubts, failures }

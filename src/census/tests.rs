@@ -218,6 +218,23 @@ fn other_programs_give_no_census_and_no_doubt() {
 }
 
 #[test]
+fn a_runner_that_was_started_and_said_nothing_has_died() {
+    for (command, output, runner) in [
+        ("npm test", "\n> shop@1.0.0 test\n> mocha --reporter spec test/\n\n\n\n", Some("mocha")),
+        (". .venv/bin/activate && python -m pytest -q", "", Some("pytest")),
+        ("make test", "python3 -m unittest -b\n", Some("unittest")),
+        ("pytest -q >log", "", None),
+        ("pip install -q pytest", "", None),
+        ("npx mocha --reporter mocha-junit-reporter", "", None),
+        ("ls", "pytest\n", None),
+    ] {
+        let mut reader = Reader::of(command);
+        reader.push(output.as_bytes());
+        assert_eq!(reader.finish(&files()).doubts.pop(), runner.map(|runner| Doubt::NoSummary { runner }), "{command}");
+    }
+}
+
+#[test]
 fn rarer_forms_are_read() {
     let finished = "    Finished `test` profile [unoptimized] target(s) in 0.04s\n";
     let result =

@@ -124,7 +124,7 @@ pub fn detail(check: &CheckReport) -> String {
             .map(|word| format!("{} for {}", if word.passed { "passed" } else { "failed" }, who(word))),
     );
     parts.extend(check.tests.map(census));
-    if verdict.state != State::Failed {
+    if matches!(verdict.state, State::Passed | State::Insufficient) {
         parts.extend(census_change(check.tests, check.default_branch.as_ref()));
     }
     if verdict.state != State::Passed {
@@ -171,7 +171,8 @@ pub fn census(tests: Census) -> String {
 
 /// "3 fewer ran than on main"
 pub fn census_change(tests: Option<Census>, branch: Option<&BranchCensus>) -> Option<String> {
-    let (here, BranchCensus { name, tests: there }) = tests.zip(branch)?;
+    let BranchCensus { name, tests: there } = branch?;
+    let Some(here) = tests else { return Some(format!("no tests were counted, against {} on {name}", there.passed)) };
     let [ran_here, ran_there] = [here, *there].map(|tests| tests.passed.saturating_add(tests.failed));
     let more_skipped = here.skipped.saturating_sub(there.skipped);
     let change = match (ran_here.cmp(&ran_there), ran_here.abs_diff(ran_there), more_skipped) {

@@ -361,7 +361,7 @@ impl<'a> Gate<'a> {
             if since.is_some() || matches!(history, Some(HistoryGap::OtherBase | HistoryGap::OtherCommit)) {
                 verdict.state = State::Stale;
             }
-            let tests = verdict.tests();
+            let (tests, has_word) = (verdict.tests(), !verdict.words.is_empty());
             report.checks.push(CheckReport {
                 name: check.name.clone(),
                 could_sign: rule::could_sign(signers, &verdict),
@@ -370,11 +370,7 @@ impl<'a> Gate<'a> {
                 flaws: record.flaws.iter().copied().collect(),
                 since,
                 tests,
-                default_branch: if explain && tests.is_some() {
-                    self.census_on_default_branch(&check.name)
-                } else {
-                    None
-                },
+                default_branch: if explain && has_word { self.census_on_default_branch(&check.name) } else { None },
                 history,
             });
         }

@@ -83,7 +83,7 @@ pub struct CheckReport {
     pub since: Option<Since>,
     /// The census in the newest receipt that counts; null if it has none.
     pub tests: Option<Census>,
-    /// The same check's census on the default branch, if both are known.
+    /// The same check's census on the default branch. It is looked up only for a check that has a receipt.
     pub default_branch: Option<BranchCensus>,
     /// Why a check with `history` has no receipt that counts here.
     pub history: Option<HistoryGap>,

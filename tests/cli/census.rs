@@ -43,6 +43,8 @@ fn exit_0_is_no_pass_unless_tests_passed() {
         (PYTEST, "def test_a(): pytest.skip()", "no test passed in pytest"),
         (PYTEST, "def test_a(): pass\ndef test_b(): os._exit(0)", "pytest ended before its summary"),
         ("pytest || true", "def test_a(): pass\ndef test_b(): assert 0", "test_shop.py:3: test_b"),
+        ("pytest -q", "def test_a(): os._exit(0)", "pytest ended before its summary"),
+        ("python3 -m unittest", "os._exit(0)", "unittest ended before its summary"),
         ("node --test", "", "no test passed"),
         ("make state", "", "the command did nothing"),
     ] {

@@ -67,7 +67,7 @@ fn a_check_that_needs_a_commit_is_named_and_not_held_for() {
     let repo = Shell::with_policy(&(check(COUNTED) + "[checks.messages]\nrun = 'true'\nhistory = 'commit'"));
     let (holds, notice) = turn(&repo, "work");
     assert_eq!((holds, repo.runs()), (1, 1));
-    assert!(notice.contains("messages") && notice.contains("it needs a commit"), "{notice}");
+    assert!(notice.contains("messages  missing"), "{notice}");
 }
 
 #[test]

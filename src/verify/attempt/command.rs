@@ -37,7 +37,7 @@ impl<'a> Attempt<'a> {
             launch = Launch { script, folder: record, variables, ..launch };
         }
 
-        let (start, mut reader) = (self.log.len(), Reader::default());
+        let (start, mut reader) = (self.log.len(), Reader::of(script));
         let mut output = |bytes: &[u8]| {
             self.log.push(bytes);
             reader.push(bytes);
