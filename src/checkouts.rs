@@ -189,7 +189,10 @@ fn remove_place(parent: &Path) -> Result<()> {
     files::remove(parent)
 }
 
-/// Whether a path lies in a checkout.
-pub fn contains(path: &Path) -> bool {
-    path.ancestors().any(|folder| folder.join(RECORD).is_symlink())
+/// Whether this working tree is a shadow checkout, or a submodule of one.
+pub fn contains(top: &Path) -> bool {
+    let Some(cache) = dirs::cache().ok().and_then(|cache| cache.canonicalize().ok()) else { return false };
+    let mut records = top.ancestors().filter_map(|folder| folder.join(RECORD).read_link().ok());
+    top.starts_with(&cache)
+        || records.any(|record| record.starts_with(&cache) && linked(&record).is_some_and(|root| top.starts_with(root)))
 }

@@ -81,6 +81,10 @@ impl Runner<'_> {
         if !has_passed || ran.tests.is_some_and(|tests| tests.skipped > 0) {
             self.diagnose(repo, job, &layout, &attempt, has_passed, ran);
         }
+        // Where it stopped tells more than which tests had failed by then.
+        if finished.is_err() {
+            ran.failures.clear();
+        }
         let log = std::mem::take(&mut attempt.log).into_bytes();
         if attempt.last.is_some() {
             // A cache that cannot take the log must not cost the receipt.
