@@ -1,5 +1,5 @@
 //! `cargo bench` times whole processes side by side, and prints the table of docs/speed.md.
-//! `cargo bench -- WORD` runs only the groups whose name has that word: files, commits, receipts, review, guard, steps.
+//! `cargo bench -- WORD` runs only the groups whose name has that word: files, commits, receipts, growth, review, guard, steps.
 //! With `git-attest` on PATH, it is timed too.
 
 use std::fmt::Write as _;
@@ -12,7 +12,7 @@ use ed25519_dalek::{Signer as _, SigningKey};
 use git_shadow::git::notes;
 use git_shadow::id::{Id, TreeId};
 use git_shadow::keys::PublicKey;
-use git_shadow::policy::Policy;
+use git_shadow::policy::{Check, Policy};
 use git_shadow::receipt::{Outcome, Payload, Run, envelope};
 use sha2::{Digest, Sha256};
 
@@ -180,38 +180,46 @@ fn commits(scratch: &Path) {
     });
 }
 
+fn public(secret: &SigningKey) -> PublicKey {
+    PublicKey::from_bytes(secret.verifying_key().to_bytes())
+}
+
+/// For a policy.
+fn entries(secrets: &[SigningKey]) -> String {
+    let entry = |(n, secret)| format!("[signers.s{n}]\nkeys = [\"{}\"]\n", public(secret));
+    secrets.iter().enumerate().map(entry).collect()
+}
+
+/// A receipt's line.
+fn pass(secret: &SigningKey, tree: TreeId, check: &Check) -> String {
+    let run = Run {
+        time: git_shadow::ledger::now(),
+        duration_ms: 1,
+        exit_code: 0,
+        platform: "linux".into(),
+        log_digest: "0".repeat(64),
+        tests: None,
+        history: None,
+    };
+    let payload = Payload::of_run(public(secret), tree, check, Outcome::Passed, run).unwrap();
+    envelope::seal(payload.as_bytes(), &public(secret), &secret.sign(&envelope::pae(payload.as_bytes())).to_vec())
+}
+
 fn with_receipts(scratch: &Path, count: usize) -> Place {
     let secrets: Vec<_> = (1..50).map(|n| SigningKey::from_bytes(&[n; 32])).collect();
-    let public = |secret: &SigningKey| PublicKey::from_bytes(secret.verifying_key().to_bytes());
-    let signers: Vec<_> = secrets
-        .iter()
-        .enumerate()
-        .map(|(n, secret)| format!("[signers.s{n}]\nkeys = [\"{}\"]\n", public(secret)))
-        .collect();
-    let place = Place::new(scratch, &count.to_string(), 100, &signers.concat());
+    let place = Place::new(scratch, &count.to_string(), 100, &entries(&secrets));
     let own = ssh_key::PrivateKey::read_openssh_file(&place.top.join(".config/git-shadow/signing.key")).unwrap();
     let own = SigningKey::from_bytes(&own.key_data().ed25519().unwrap().private.to_bytes());
     let check = &Policy::parse(place.sh("cat .shadow.toml").as_bytes()).unwrap().checks[0];
 
-    place.sh("for repo in . ../server; do git -C $repo for-each-ref --format='delete %(refname)' refs/notes | git -C $repo update-ref --stdin; done");
+    place.sh("for repo in . ../server; do git -C $repo for-each-ref --format='delete %(refname)' refs/notes refs/shadow | git -C $repo update-ref --stdin; done");
     for (signer, secret) in secrets.iter().chain([&own]).enumerate() {
         let key = public(secret);
         let mut stream =
             format!("commit {}\ncommitter dev <dev@example.com> 1 +0000\ndata 0\n", notes::ref_name(key.id()));
         for n in 0..count / 50 {
             let tree = TreeId(Id::from_bytes(&Sha256::digest(format!("{signer} {n}"))[..20]).unwrap());
-            let run = Run {
-                time: git_shadow::ledger::now(),
-                duration_ms: 1,
-                exit_code: 0,
-                platform: "linux".into(),
-                log_digest: "0".repeat(64),
-                tests: None,
-                history: None,
-            };
-            let payload = Payload::of_run(key, tree, check, Outcome::Passed, run).unwrap();
-            let line =
-                envelope::seal(payload.as_bytes(), &key, &secret.sign(&envelope::pae(payload.as_bytes())).to_vec());
+            let line = pass(secret, tree, check);
             let name = tree.to_string();
             let _ = write!(stream, "M 100644 inline {}/{}\ndata <<E\n{line}\nE\n", &name[..2], &name[2..]);
         }
@@ -243,6 +251,78 @@ fn receipts(scratch: &Path) {
             })
         });
     }
+}
+
+/// Each case at one and at ten times its size. `make` prepares a place, and gives the command.
+fn grows(case: &str, sizes: [usize; 2], scratch: &Path, make: impl Fn(&Place, usize) -> &'static str) {
+    let places = sizes.map(|size| {
+        let place =
+            Place::new(scratch, &format!("{}{size}", case.replace(|c: char| !c.is_ascii_alphabetic(), "")), 10, "");
+        let command = make(&place, size);
+        (place, command)
+    });
+    let [small, large] = sizes;
+    compare(&case.replace('N', &large.to_string()), &format!("the same with {small}"), 12.0, 5, || {
+        let [small, large] = places.each_ref().map(|(place, line)| place.time(line, 0));
+        [large, small]
+    });
+}
+
+fn growth(scratch: &Path) {
+    let commit = |name: &str, n: usize| {
+        format!("commit {name}\ncommitter dev <dev@example.com> {} +0000\ndata 0\n", 1_000_000_000 + n)
+    };
+    // The hook alone is timed, since git's own work on so many refs would hide it.
+    let hook = |place: &Place, refs: &str| {
+        place.sh(&format!(
+            "git push -q --no-verify origin 'refs/{refs}/*:refs/parked/*'
+             git for-each-ref --format='{} %(objectname) %(refname)' refs/{refs} >../input
+             echo 'cd ../server; exec git-shadow hook pre-receive <../input' >../hook",
+            "0".repeat(40)
+        ));
+        "sh ../hook"
+    };
+    grows("pre-receive, N new branches", [500, 5000], scratch, |place, size| {
+        let branch = |n| commit(&format!("refs/heads/topic/{n}"), n) + "from refs/remotes/origin/main\n\n";
+        place.import(&(0..size).map(branch).collect::<String>());
+        hook(place, "heads/topic")
+    });
+    grows("pre-receive, N tags from before the policy, 200 commits apart", [10, 100], scratch, |place, size| {
+        let mut stream = String::new();
+        for n in 0..size * 200 {
+            stream += &commit("refs/heads/old", n);
+            if n % 200 == 0 {
+                let _ = write!(stream, "\nreset refs/tags/v{n}\nfrom refs/heads/old\n\n");
+            }
+        }
+        place.import(&stream);
+        place.sh("git merge -q --allow-unrelated-histories --no-edit old; git push -q");
+        hook(place, "tags")
+    });
+    grows("`status`, 200 checks that N signers have each passed", [20, 200], scratch, |place, size| {
+        let secrets: Vec<_> = (0..size).map(|n| SigningKey::from_bytes(&[n as u8; 32])).collect();
+        let checks: String = (1..200).map(|n| format!("[checks.c{n}]\nrun = 'true'\n")).collect::<Vec<_>>().concat();
+        let policy = place.sh("cat .shadow.toml") + &checks + &entries(&secrets);
+        std::fs::write(place.top.join("repo/.shadow.toml"), &policy).unwrap();
+        let tree = place.sh("git remote remove origin; git commit -qam many; git rev-parse HEAD^{tree}");
+        let tree = TreeId(Id::from_hex(tree.trim()).unwrap());
+        let checks = Policy::parse(policy.as_bytes()).unwrap().checks;
+        let note = |secret| {
+            let lines: Vec<_> = checks.iter().map(|check| pass(secret, tree, check)).collect();
+            let name = notes::ref_name(public(secret).id());
+            format!("{}M 100644 inline {tree}\ndata <<E\n{}\nE\n\n", commit(&name, 0), lines.join("\n"))
+        };
+        place.import(&secrets.iter().map(note).collect::<String>());
+        "git-shadow status"
+    });
+    grows("`review`, N renamed tests in one file", [800, 8000], scratch, |place, size| {
+        place.sh(&format!(
+            "mkdir tests; seq {size} | sed 's/.*/def test_&():\\n    assert total(&) == &\\n/' >tests/test_cart.py; git add .; git commit -qm tests
+             sed -i.bak 's/test_/test_sum_/; s/total/sum_up/' tests/test_cart.py; rm tests/*.bak
+             echo 'git-shadow review --base HEAD; [ $? -lt 2 ]' >../review"
+        ));
+        "sh ../review"
+    });
 }
 
 /// Twenty files in four languages, half of them tests, grow from 150 lines to 200.
@@ -333,6 +413,7 @@ fn main() {
         ("files", files as fn(&Path)),
         ("commits", commits),
         ("receipts", receipts),
+        ("growth", growth),
         ("review", review),
         ("guard", guard),
         ("steps", steps),

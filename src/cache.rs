@@ -65,7 +65,7 @@ impl Cache {
         let unwritable = |error: Error| error.hint("set XDG_CACHE_HOME to a folder that you can write");
         dirs::create_private(&root).map_err(unwritable)?;
         let cache = Self::under(root.canonicalize().cannot("open", &root)?, repo);
-        for part in ["checkouts", "logs", "trees", "passes", "temp"] {
+        for part in ["checkouts", "logs", "trees", "passes", "running", "temp"] {
             dirs::create_private(&cache.folder.join(part)).map_err(unwritable)?;
         }
         Ok(cache)
@@ -87,6 +87,25 @@ impl Cache {
             self.folder.join("logs").join(format!("{}-{subject}-{nanos}.log", file_name(check, check.as_bytes())));
         files::replace(&path, log, 0o600)?;
         Ok(path)
+    }
+
+    /// Tells `is_running` of a run, until the result is dropped.
+    pub fn announce_run(&self, check: &str, subject: TreeId) -> Result<File> {
+        let path = self.folder.join("running").join(format!("{}-{subject}", file_name(check, check.as_bytes())));
+        let marker = File::create(&path).cannot("write", &path)?;
+        marker.lock_shared().cannot("lock", &path)?;
+        Ok(marker)
+    }
+
+    pub fn is_running(&self, check: &str, subject: Option<TreeId>) -> bool {
+        let prefix = format!(
+            "{}-{}",
+            file_name(check, check.as_bytes()),
+            subject.map(|tree| tree.to_string()).unwrap_or_default()
+        );
+        let markers = files::entries(&self.folder.join("running"));
+        let mut own = markers.filter(|entry| entry.file_name().as_bytes().starts_with(prefix.as_bytes()));
+        own.any(|entry| File::open(entry.path()).is_ok_and(|marker| marker.try_lock().is_err()))
     }
 
     /// The newest log of a check, on one subject or on any.
@@ -129,6 +148,11 @@ impl Cache {
     /// What cannot be removed now is left for the next time.
     pub fn prune(&self) {
         prune_files(files::entries(&self.folder.join("logs")), &LOGS);
+        for marker in files::entries(&self.folder.join("running")).map(|entry| entry.path()) {
+            if File::open(&marker).is_ok_and(|marker| marker.try_lock().is_ok()) {
+                let _ = fs::remove_file(marker);
+            }
+        }
         for temp in files::entries(&self.folder.join("temp")) {
             remove_unless_claimed(&temp.path());
         }

@@ -55,7 +55,7 @@ pub fn examine(repo: &Repo) -> Vec<Finding> {
     });
     findings.push(finding("authority", Health::Broken, gate.as_ref().map(|_| named).map_err(Clone::clone)));
 
-    let itself = Peer { repo, url: &repo.common_dir.to_string_lossy(), label: "this repository" };
+    let itself = Peer { repo, url: repo.common_dir.as_os_str(), label: "this repository" };
     if repo.is_bare() {
         findings.extend(authority.map(|found| finding("maintainers", Health::Broken, maintainers(&found.policy))));
         findings.push(finding(

@@ -1,3 +1,4 @@
+use std::ffi::{OsStr, OsString};
 use std::io::Read;
 
 use super::output::{self, Page, Stream, Tone};
@@ -6,7 +7,7 @@ use super::{Answer, load_key, sync, verdict};
 use crate::cache::Cache;
 use crate::error::{Context, Error, Result};
 use crate::gate::Target;
-use crate::gate::push::{self, MAX_LINES, Outgoing, Refusal, Refusals, Update};
+use crate::gate::push::{self, MAX_LINES, MOST_REFUSALS, Outgoing, Refusal, Refusals, Update};
 use crate::git::transport::{PROBE, Peer};
 use crate::git::{Repo, notes};
 use crate::install::{self, Hook};
@@ -28,9 +29,12 @@ enum Which {
     /// Exchange receipts with the remote, and judge the pushed commits
     PrePush {
         /// The remote's name, as git passes it
-        remote: String,
+        remote: OsString,
         /// The remote's URL, as git passes it
-        url: String,
+        url: OsString,
+        /// Git's configuration has started it, not a hook's file
+        #[arg(long)]
+        configured: bool,
     },
     /// Judge the received commits and receipts
     PreReceive,
@@ -48,9 +52,9 @@ enum Which {
 
 impl Args {
     pub fn run(&self) -> Result<Answer> {
-        let mut input = Vec::new();
-        std::io::stdin().read_to_end(&mut input).context("cannot read the hook's input")?;
-        let input = String::from_utf8_lossy(&input);
+        let mut bytes = Vec::new();
+        std::io::stdin().read_to_end(&mut bytes).context("cannot read the hook's input")?;
+        let input = String::from_utf8_lossy(&bytes);
         let (hook, updates) = match self.hook {
             Which::PrePush { .. } => (Hook::PrePush, Update::pushed(&input)?),
             Which::PreReceive => (Hook::PreReceive, Update::received(&input)?),
@@ -70,44 +74,58 @@ impl Args {
         }
         let repo = Repo::open()?;
         let refusals = match &self.hook {
-            Which::PrePush { remote, url } => pre_push(&repo, remote, url, &updates)?,
+            // Git runs every hook, and refuses if one does.
+            Which::PrePush { configured: false, .. } if install::is_configured(&repo)? => Vec::new(),
+            Which::PrePush { remote, url, .. } => pre_push(&repo, remote, url, &updates)?,
             _ => push::receive(&repo, updates)?,
         };
         let mut page = Page::new(Stream::Err);
-        refusals.iter().take(20).for_each(|(name, refusal)| refuse(&mut page, hook, name, refusal));
-        if refusals.len() > 20 {
-            page.line(&format!("and {} more refs", refusals.len() - 20));
+        refusals.iter().take(MOST_REFUSALS).for_each(|(name, refusal)| refuse(&mut page, hook, name, refusal));
+        if refusals.len() > MOST_REFUSALS {
+            page.line("and more refs");
         }
         page.print();
-        if let (Which::PrePush { remote, url }, true) =
+        if let (Which::PrePush { remote, url, configured: false }, true) =
             (&self.hook, refusals.is_empty() && install::stands_in_for_lfs(&repo))
         {
-            return repo.push_lfs(remote, url, input.as_bytes()).map(Answer::from);
+            return repo.push_lfs(remote, url, &bytes).map(Answer::from);
         }
         Ok(refusals.is_empty().into())
     }
 }
 
-fn pre_push(repo: &Repo, remote: &str, url: &str, updates: &[Update]) -> Result<Refusals> {
-    let Some(outgoing) = Outgoing::gated(repo, remote, url, updates)? else { return Ok(Vec::new()) };
-    // The server judges by its own receipts too: a teammate's pass, an approval, or a later failure.
+/// It talks to the remote only if this clone lacks a receipt, or has one that the remote lacks.
+fn pre_push(repo: &Repo, remote: &OsStr, url: &OsStr, updates: &[Update]) -> Result<Refusals> {
     let label = sync::label(remote);
-    let exchange = (repo.flag("shadow.autosync") != Some(false))
-        .then(|| Exchange::fetch(Peer { repo, url, label: &label }).inspect_err(output::warn).ok())
-        .flatten();
+    let peer = Peer { repo, url, label: &label };
+    let Some(outgoing) = Outgoing::gated(&peer, updates)? else { return Ok(Vec::new()) };
+    let mut exchange = None;
     let mut refusals = outgoing.judge()?;
+    if repo.flag("shadow.autosync") != Some(false) {
+        // The server judges by its own receipts too: a teammate's pass, an approval, or a later failure.
+        let must_ask = !refusals.is_empty() || outgoing.is_first_push() || peer.is_local();
+        let begun = if must_ask { Exchange::fetch(peer) } else { Exchange::resume(peer) };
+        exchange = begun.inspect_err(output::warn).ok();
+    }
+    let fetched = |exchange: &Option<Exchange<'_>>| exchange.as_ref().map_or(0, |exchange| exchange.fetched);
+    let known = fetched(&exchange);
+    if known > 0 {
+        refusals = outgoing.judge()?;
+    }
     if repo.flag("shadow.autoverify") == Some(true) && run_missing_checks(repo, &outgoing, &refusals)? {
         refusals = outgoing.judge()?;
     }
-    if let Some(mut exchange) = exchange.filter(|_| refusals.is_empty()) {
+    if refusals.is_empty()
+        && let Some(exchange) = &mut exchange
+    {
         // Publishing a ref that the push itself names would make the push fail.
         let named: Vec<_> = updates.iter().filter_map(|update| notes::owner_of(&update.name)).collect();
         if let Err(error) = exchange.publish(&named) {
             output::warn(&error.hint("`git config shadow.autoSync false` stops pushes from trying"));
         }
-        sync::warn_of_unreadable(&exchange);
+        sync::warn_of_unreadable(exchange);
     }
-    Ok(refusals)
+    if fetched(&exchange) > known { outgoing.judge() } else { Ok(refusals) }
 }
 
 /// Says whether there were any.

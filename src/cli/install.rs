@@ -4,15 +4,16 @@ use super::Answer;
 use super::output::{Page, Stream};
 use crate::error::{Error, Result};
 use crate::gate::authority::Destination;
-use crate::git::Repo;
+use crate::git::{Repo, WORKTREE_HOOKS};
 use crate::install::hermes::Home;
 use crate::install::{self, Hook, Step};
 use crate::text::some_of;
 
 /// Install the pre-push gate, a server's pre-receive gate, or the plugin for Hermes Agent
 ///
-/// Hooks that are there keep running, with the same input. It follows core.hooksPath, and fits into husky, lefthook and
-/// pre-commit. `git shadow doctor` then proves that a push reaches the gate.
+/// Hooks that are there keep running, with the same input. With git 2.54 or later the gate is a configured hook.
+/// Before that, it follows core.hooksPath, and fits into husky, lefthook and pre-commit.
+/// `git shadow doctor` then proves that a push reaches the gate.
 #[derive(clap::Args)]
 pub struct Args {
     #[command(flatten)]
@@ -158,17 +159,22 @@ fn carry_out(
     };
     let is_committed = |step: &Step| matches!(step, Step::Write { path, .. } if repo.is_some_and(|repo| install::is_in_work_tree(repo, path)));
     if installing && steps.iter().any(is_committed) {
-        page.hint("the gate is in these files, so a branch or worktree is gated only once it has them");
+        page.hint("the gate is in these files, so a branch is gated only once it has them");
     }
     for step in steps {
         page.line(&match step {
+            // The folder is named once, with its configuration.
+            Step::Write { path, .. } if path.parent().is_some_and(|folder| folder.ends_with(WORKTREE_HOOKS)) => {
+                continue;
+            }
             Step::Write { path, .. } => format!("  write   {}", shown(path)),
+            Step::PointAtHooks { folder, .. } => format!("  write   {}, for linked worktrees", shown(folder)),
             Step::Remove(path) => format!("  remove  {}", shown(path)),
             Step::SetAside { from, to } | Step::Restore { from, to } => {
                 format!("  move    {} to {}", shown(from), shown(to))
             }
-            Step::OptIn(true) => "  set     shadow.gate, since other repositories may share these hooks".to_owned(),
-            Step::OptIn(false) => "  unset   shadow.gate".to_owned(),
+            Step::Set { name, value: Some(_) } => format!("  set     {name}"),
+            Step::Set { name, value: None } => format!("  unset   {name}"),
         });
     }
     Ok(())

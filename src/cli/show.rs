@@ -154,8 +154,17 @@ impl Args {
     }
 
     fn print_logs(&self, repo: &Repo, cache: &Cache, trees: &[ShownTree]) -> Result<Answer> {
-        let mut logs = Vec::new();
+        let (mut logs, mut is_running) = (Vec::new(), false);
         for (tree, check) in trees.iter().flat_map(|tree| tree.checks.iter().map(move |check| (tree, check))) {
+            // The user may have edited on since the run began.
+            if cache.is_running(&check.name, self.revision.as_ref().map(|_| check.subject)) {
+                is_running = true;
+                let running =
+                    Error::new(format!("a run of {} is still going, and has no log until it ends", check.name));
+                output::warn(
+                    &running.hint("wait for `git shadow verify`; if you stop it with Ctrl-C, its log so far is kept"),
+                );
+            }
             let passed = check.receipts.last().is_some_and(|receipt| receipt.passed);
             logs.extend(check.log.as_ref().map(|log| {
                 (format!("{} on {}", check.name, verdict::subject(tree.commit, tree.tree)), log.into(), passed)
@@ -171,7 +180,7 @@ impl Args {
         if self.checks.is_empty() && logs.iter().any(|(_, _, passed)| !passed) {
             logs.retain(|(_, _, passed)| !passed);
         }
-        if logs.is_empty() {
+        if logs.is_empty() && !is_running {
             let again = verdict::command("verify --force", trees.last().and_then(|tree| tree.commit));
             output::warn(
                 &Error::new("there is no log on this machine: logs stay where the check ran, and are pruned")

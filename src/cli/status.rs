@@ -7,8 +7,8 @@ use crate::git::snapshot::Snapshot;
 
 /// Say whether the gates would accept a tree
 ///
-/// It reads receipts and applies the rule that pre-push and pre-receive apply. It runs no check, changes nothing and
-/// never uses the network.
+/// It reads receipts and applies the rule that pre-push and pre-receive apply. It runs no check and changes nothing.
+/// It uses the network only to get a policy that a partial clone lacks.
 #[derive(clap::Args)]
 pub struct Args {
     /// A commit, or a range A..B [default: the working tree]

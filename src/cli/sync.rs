@@ -1,3 +1,5 @@
+use std::ffi::{OsStr, OsString};
+
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -16,7 +18,7 @@ use crate::text::count;
 #[derive(clap::Args)]
 pub struct Args {
     /// A remote's name or a URL [default: shadow.remote, else upstream, else origin]
-    remote: Option<String>,
+    remote: Option<OsString>,
     /// Publish nothing, as in a CI job that may only read
     #[arg(long)]
     fetch_only: bool,
@@ -33,10 +35,11 @@ pub struct Synced {
 }
 
 /// A URL without its user name and password.
-pub fn label(remote: &str) -> String {
+pub fn label(remote: &OsStr) -> String {
+    let remote = remote.to_string_lossy();
     match remote.split_once("://").and_then(|(scheme, rest)| Some((scheme, rest.rsplit_once('@')?.1))) {
         Some((scheme, rest)) => format!("{scheme}://{rest}"),
-        None => remote.to_owned(),
+        None => remote.into_owned(),
     }
 }
 
@@ -50,8 +53,8 @@ impl Args {
     pub fn run(&self) -> Result<Answer> {
         let repo = Repo::open()?;
         let remote = match &self.remote {
-            Some(remote) => remote.as_str(),
-            None => authority::remote(&repo)?.ok_or_else(|| {
+            Some(remote) => remote.as_os_str(),
+            None => authority::remote(&repo)?.map(OsStr::new).ok_or_else(|| {
                 Error::new("this repository has no remote").hint("add one with `git remote add origin URL`")
             })?,
         };

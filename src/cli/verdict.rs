@@ -132,8 +132,16 @@ pub fn detail(check: &CheckReport) -> String {
         parts.extend(words(Standing::OtherPlatform, true).map(who));
         parts.extend(words(Standing::Expired, true).map(|word| format!("{} is older than max_age", who(word))));
         parts.extend(words(Standing::Future, true).map(|word| format!("{} is dated in the future", who(word))));
+        for removed in &check.removed_signers {
+            parts.push(format!(
+                "passed for {}, whose key is not listed: it was removed in {}",
+                removed.name,
+                removed.commit.short()
+            ));
+        }
         for passed in [true, false] {
-            let keys: Vec<_> = words(Standing::Unlisted, passed).map(|word| &word.signer).collect();
+            let is_unknown = |key: &&String| check.removed_signers.iter().all(|removed| removed.fingerprint != **key);
+            let keys: Vec<_> = words(Standing::Unlisted, passed).map(|word| &word.signer).filter(is_unknown).collect();
             parts.extend((!keys.is_empty()).then(|| {
                 format!("{} for a key that is not listed: {}", if passed { "passed" } else { "failed" }, some_of(&keys))
             }));
@@ -204,13 +212,14 @@ pub fn flaw(flaw: Flaw) -> &'static str {
 }
 
 fn since(since: &Since) -> String {
+    let passed = since.commit.map_or("passed".to_owned(), |commit| format!("passed on {}", commit.short()));
     match since.changed.as_deref() {
         Some(files) if since.stray => {
             format!("it passed with {} that this commit lacks: {}", count(files.len(), "file"), some_of(files))
         }
         Some([]) => "the check changed since it passed".to_owned(),
         Some([only]) if since.redefined && only == FILE => format!("the check changed in {FILE} since it passed"),
-        Some(files) => format!("{} changed since it passed: {}", count(files.len(), "file"), some_of(files)),
+        Some(files) => format!("{} changed since it {passed}: {}", count(files.len(), "file"), some_of(files)),
         None => "it passed on an earlier tree".to_owned(),
     }
 }
@@ -222,6 +231,9 @@ fn advise(page: &mut Page, tree: &TreeReport, check: &CheckReport) {
         State::Failed => page.hint(format!("mend what fails; {verify} runs it again and shows why")),
         State::Untrusted if has(Standing::Future) => {
             page.hint(format!("set this machine's clock or the signer's right, then run {verify}"))
+        }
+        State::Untrusted if !check.removed_signers.is_empty() => {
+            page.hint(format!("a removed key's receipts count nowhere; as a listed signer, run {verify}"))
         }
         State::Untrusted => {
             page.hint(format!("a maintainer must add the line from `git shadow key` to [signers] in {FILE}; if one has, run `git fetch`"));

@@ -101,10 +101,13 @@ impl Destination {
     pub fn of_remote(repo: &Repo, remote: &str, pushing: Option<&[&str]>) -> Result<(Result<Self>, Tips)> {
         let prefix = format!("refs/remotes/{remote}/");
         let names = configured(repo).map_or_else(|| [&["HEAD"][..], &USUAL_NAMES].concat(), |name| vec![name]);
-        let wanted: Vec<_> =
-            names.iter().map(|name| format!("{prefix}{name}")).chain([notes::PREFIX.to_owned()]).collect();
+        let wanted: Vec<_> = names
+            .iter()
+            .map(|name| format!("{prefix}{name}"))
+            .chain([notes::PREFIX, notes::BACKUPS].map(str::to_owned))
+            .collect();
         let refs = repo.refs(&wanted)?;
-        let tips = Tips::among(&refs);
+        let tips = Tips::among(repo, &refs)?;
         let mut found = Self::pick(&refs, &prefix, &names, &format!("{remote}/"));
 
         let is_whole = || {

@@ -31,7 +31,9 @@ use authority::{Branch, Destination, HEADS};
 use history::Past;
 use lineage::{Lineage, Vetting};
 pub use policies::Policies;
-pub use report::{BranchCensus, CheckReport, HistoryGap, PolicyChange, Problem, Report, Since, TreeReport};
+pub use report::{
+    BranchCensus, CheckReport, HistoryGap, PolicyChange, Problem, RemovedSigner, Report, Since, TreeReport,
+};
 
 /// A commit, or the working tree as the commit that it would become.
 #[derive(Clone, Debug)]
@@ -362,6 +364,15 @@ impl<'a> Gate<'a> {
                 verdict.state = State::Stale;
             }
             let (tests, has_word) = (verdict.tests(), !verdict.words.is_empty());
+            let mut removed_signers = Vec::new();
+            if explain && matches!(verdict.state, State::Untrusted | State::Insufficient) {
+                let passes = record.receipts.iter().filter(|receipt| receipt.passed && rule::speaks_of(receipt, check));
+                let unlisted: BTreeSet<_> =
+                    passes.map(|receipt| receipt.key).filter(|key| signers.owner(key).is_none()).collect();
+                if !unlisted.is_empty() {
+                    removed_signers = stale::removed_signers(self, &unlisted);
+                }
+            }
             report.checks.push(CheckReport {
                 name: check.name.clone(),
                 could_sign: rule::could_sign(signers, &verdict),
@@ -372,6 +383,7 @@ impl<'a> Gate<'a> {
                 tests,
                 default_branch: if explain && has_word { self.census_on_default_branch(&check.name) } else { None },
                 history,
+                removed_signers,
             });
         }
         Ok(())

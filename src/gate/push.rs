@@ -1,19 +1,26 @@
 //! The rule for a whole push. pre-push and pre-receive differ only in where they find the destination and the receipts.
 
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+
 use super::authority::{self, Branch, Destination, HEADS};
 use super::{Gate, Policies, Report, Target, messages};
 use crate::error::{Error, Result};
+use crate::git::address::Address;
 use crate::git::notes::{self, Notes, Tips};
 use crate::git::transport::Peer;
 use crate::git::{Objects, Repo};
 use crate::id::{CommitId, Id};
-use crate::policy::FILE;
+use crate::policy::{Commits, FILE};
 use crate::receipt::{Flaw, Signed};
 
 /// Of new lines in all receipt refs of one push. `sync` splits what it publishes to fit.
 pub const MAX_LINES: usize = 20_000;
 const MAX_BYTES: u64 = 256 << 20;
 const TAGS: &str = "refs/tags/";
+/// A push there opens a review in Gerrit, Gitea and Forgejo.
+const FOR_REVIEW: [&str; 4] = ["refs/for/", "refs/for-review/", "refs/drafts/", "refs/publish/"];
+/// After more than this, the other refs are not looked at.
+pub const MOST_REFUSALS: usize = 20;
 
 #[derive(Clone, Debug)]
 pub struct Update {
@@ -90,20 +97,21 @@ pub fn receive(repo: &Repo, mut updates: Vec<Update>) -> Result<Refusals> {
     let names: Vec<_> =
         if updates.len() > 100 { vec!["refs/"] } else { updates.iter().map(|update| update.name.as_str()).collect() };
     let refs = repo.refs(&names)?;
-    let targets: std::collections::HashMap<_, _> =
-        refs.iter().map(|found| (found.name.as_str(), &found.target)).collect();
+    let mut targets: HashMap<_, _> = refs.into_iter().map(|found| (found.name, found.target)).collect();
+    let unlisted = updates.iter().map(|update| update.name.as_str());
+    let unlisted: Vec<_> = unlisted.filter(|name| !targets.contains_key(*name) && !name.starts_with(TAGS)).collect();
+    for name in repo.dangling_among(&unlisted)? {
+        targets.insert(name.to_owned(), repo.symbolic_target(name)?);
+    }
     // A push to a symbolic ref moves the ref behind it.
     for update in &mut updates {
-        let target = match targets.get(update.name.as_str()) {
-            Some(target) => (*target).clone(),
-            None if update.name.starts_with(TAGS) => None,
-            None => repo.symbolic_target(&update.name).unwrap_or_default(),
-        };
-        update.name = target.unwrap_or_else(|| update.name.clone());
+        if let Some(Some(target)) = targets.get(&update.name) {
+            update.name.clone_from(target);
+        }
     }
 
     // The old values are the client's claims. Git checks them only after this hook, one ref at a time.
-    let mut tips = Tips::read(repo)?;
+    let mut tips = Tips::below(notes::PREFIX, &repo.refs(&[notes::PREFIX])?);
     let is_stale = |update: &&Update| {
         notes::owner_of(&update.name).is_some_and(|owner| tips.0.get(&owner).map(|tip| tip.0) != update.old)
     };
@@ -132,9 +140,10 @@ pub struct Outgoing<'a> {
 
 impl<'a> Outgoing<'a> {
     /// `None` where the gate has no business: no policy, or a remote other than the authority's.
-    pub fn gated(repo: &'a Repo, remote: &str, url: &str, updates: &'a [Update]) -> Result<Option<Self>> {
+    pub fn gated(peer: &Peer<'a>, updates: &'a [Update]) -> Result<Option<Self>> {
+        let (repo, remote) = (peer.repo, peer.label);
         let destination = match authority::remote(repo) {
-            Ok(Some(name)) if name != remote && !has_url(repo, name, url)? => return Ok(None),
+            Ok(Some(name)) if name != remote && !leads_to(peer, name)? => return Ok(None),
             Ok(Some(name)) => Destination::of_remote(repo, name, Some(&created(updates)))?.0,
             other => other.map(|_| Destination::default()),
         };
@@ -145,11 +154,16 @@ impl<'a> Outgoing<'a> {
             .filter(|update| is_gated_kind(&update.name))
             .flat_map(|update| update.old.into_iter().chain(update.new));
         let mut has_policy = false;
-        for id in known.chain(pushed).filter(|id| repo.objects.has(*id)) {
-            let Some(commit) = repo.objects.peel(id)?.filter(|_| !has_policy) else { continue };
+        let mut looked_at = HashSet::new();
+        for id in known.chain(pushed).filter(|id| looked_at.insert(*id) && repo.objects.has(*id)) {
+            let Some(commit) = repo.objects.peel(id)? else { continue };
+            repo.fetch_promised_policy(commit)?;
             // Where the authority is not known, deleting the policy must not be a way out.
-            has_policy = policies.in_commit(commit)?.is_some()
+            has_policy = policies.of_tree(repo.objects.commit(commit)?.tree)?.is_some()
                 || (destination.is_err() && repo.last_change(commit, FILE)?.is_some());
+            if has_policy {
+                break;
+            }
         }
         if !has_policy {
             return Ok(None);
@@ -172,14 +186,20 @@ impl<'a> Outgoing<'a> {
             Some(branch) => repo.fetch_promised_policy(branch.tip)?,
             // An empty remote and one that was never fetched look the same from here.
             None if destination.is_blank => {
-                let theirs = Peer { repo, url, label: remote }.branches()?;
-                if !theirs.iter().all(|name| name.starts_with(authority::UNFINISHED)) {
+                let theirs = peer.refs_below(HEADS)?;
+                if !theirs.keys().all(|name| name.starts_with(authority::UNFINISHED)) {
                     return Err(authority::unfetched(authority::remote(repo)?.unwrap_or(remote)));
                 }
             }
             None => {}
         }
         Ok(Some(Self { repo, updates, destination }))
+    }
+
+    /// Whether it makes the default branch, as on a new server, whatever this clone remembers of the remote.
+    pub fn is_first_push(&self) -> bool {
+        let Some(branch) = &self.destination.default else { return true };
+        created(self.updates).iter().any(|name| branch.full_name.as_deref() == Some(name))
     }
 
     /// The gate with the receipts that this clone has now.
@@ -194,22 +214,15 @@ impl<'a> Outgoing<'a> {
     }
 }
 
-fn has_url(repo: &Repo, remote: &str, url: &str) -> Result<bool> {
-    let top = repo.work_tree.as_ref().unwrap_or(&repo.git_dir);
-    // One repository has many spellings: a path or file://, and ssh://user@host/path, user@host:path or https://host/path.
-    let plain = |url: &str| match top.join(url.trim_start_matches("file://")).canonicalize() {
-        Ok(path) => path.to_string_lossy().trim_end_matches("/.git").to_owned(),
-        Err(_) => {
-            let address = url.split_once("://").map_or(url, |(_, rest)| rest);
-            let address = address.split_once('@').map_or(address, |(_, rest)| rest);
-            address.replacen(':', "/", 1).trim_end_matches('/').trim_end_matches(".git").to_lowercase()
-        }
-    };
-    Ok([repo.urls(remote, false)?, repo.urls(remote, true)?].concat().iter().any(|known| plain(known) == plain(url)))
+fn leads_to(peer: &Peer<'_>, remote: &str) -> Result<bool> {
+    let repo = peer.repo;
+    let pushed_to = Address::of(repo, peer.url);
+    let urls = [repo.urls(remote, false)?, repo.urls(remote, true)?].concat();
+    Ok(urls.iter().any(|url| Address::of(repo, url).may_be(&pushed_to)))
 }
 
 fn is_gated_kind(name: &str) -> bool {
-    name.starts_with(HEADS) || name.starts_with(TAGS)
+    [HEADS, TAGS].iter().chain(&FOR_REVIEW).any(|kind| name.starts_with(kind))
 }
 
 /// With one, every other tool on that side would show a good tree for a bad commit.
@@ -221,60 +234,131 @@ fn replace_refs(updates: &[Update]) -> impl Iterator<Item = (String, Refusal)> {
 }
 
 fn judge(gate: &Gate<'_>, updates: &[Update]) -> Result<Refusals> {
-    let mut refusals = Vec::new();
+    let (mut refusals, mut gated) = (Vec::new(), Vec::new());
     for update in updates.iter().filter(|update| is_gated_kind(&update.name)) {
-        refusals.extend(judge_ref(gate, update)?.map(|refusal| (update.name.clone(), refusal)));
+        match need_of(gate, update)? {
+            Need::Nothing => {}
+            Need::Refused(refusal) => refusals.push((update.name.clone(), refusal)),
+            Need::Receipts(target) => gated.push((update.name.as_str(), target)),
+        }
+    }
+    drop_old_tags(gate, &mut gated)?;
+    if gated.len() > 1 {
+        let suspects = suspects(gate, gated.iter().map(|(_, target)| target))?;
+        gated.retain(|(_, target)| suspects.contains(&target.commit));
+    }
+    for (name, target) in gated {
+        if refusals.len() > MOST_REFUSALS {
+            break;
+        }
+        let report = gate.judge(&gate.with_new_commits(vec![target])?)?;
+        if !report.verified {
+            refusals.push((name.to_owned(), Refusal::Unverified(report)));
+        }
     }
     Ok(refusals)
 }
 
-fn judge_ref(gate: &Gate<'_>, update: &Update) -> Result<Option<Refusal>> {
-    let repo = gate.repo;
-    let commit = update.new.map(|new| repo.objects.peel(new)).transpose()?;
-    if let Some(authority) = &gate.authority {
-        let Branch { full_name, tip, .. } = &authority.branch;
-        // On macOS, `Main` is the same file as `main`.
-        let is_default = full_name.as_ref().is_some_and(|name| name.eq_ignore_ascii_case(&update.name));
-        let descends = |ancestor: CommitId| {
-            Ok::<_, Error>(
-                repo.objects.has(ancestor.0)
-                    && commit.flatten().map(|new| repo.is_ancestor(ancestor, new)).transpose()? == Some(true),
-            )
-        };
-        if is_default && commit.is_none() {
-            return Ok(Some(Refusal::DeletesDefault));
-        } else if is_default
-            && !(descends(*tip)?
-                && update.old.filter(|old| *old != tip.0).map_or(Ok(true), |old| descends(CommitId(old)))?)
-        {
-            return Ok(Some(Refusal::RewindsDefault));
-        } else if commit.is_some() && gate.destination.heirs.iter().any(|heir| heir.eq_ignore_ascii_case(&update.name))
-        {
-            return Ok(Some(Refusal::Usurps(full_name.as_deref().unwrap_or_default().replacen(HEADS, "", 1))));
+/// A tag of history from before the policy needs nothing.
+fn drop_old_tags(gate: &Gate<'_>, gated: &mut Vec<(&str, Target)>) -> Result<()> {
+    let Some(authority) = &gate.authority else { return Ok(()) };
+    let mut old = HashSet::new();
+    for (_, target) in gated.iter().filter(|(name, _)| name.starts_with(TAGS)) {
+        if gate.policies.of_tree(target.tree)?.is_none() {
+            old.extend(target.commit);
         }
     }
+    if old.is_empty() {
+        return Ok(());
+    }
+    let tips: Vec<_> = old.iter().copied().collect();
+    for new in gate.repo.commits_beyond(&tips, &gate.gated_tips(&authority.policy)?)? {
+        old.remove(&new);
+    }
+    gated
+        .retain(|(name, target)| !name.starts_with(TAGS) || !target.commit.is_some_and(|commit| old.contains(&commit)));
+    Ok(())
+}
 
-    let Some(commit) = commit else { return Ok(None) };
+/// Judges all of a push at once, and gives the commits that are not verified and those on top of them.
+fn suspects<'a>(gate: &Gate<'_>, targets: impl Iterator<Item = &'a Target>) -> Result<HashSet<Option<CommitId>>> {
+    // Without an authority, each tree's own policy says which commits below it are judged.
+    let mut groups: BTreeMap<_, BTreeMap<_, Target>> = BTreeMap::new();
+    for target in targets {
+        let policy = if gate.authority.is_some() { None } else { gate.policies.in_tree(target.tree)? };
+        groups.entry(policy).or_default().insert(target.commit, target.clone());
+    }
+    let mut suspects = HashSet::new();
+    for group in groups.into_values() {
+        let all = gate.with_new_commits(group.into_values().collect())?;
+        let is_each = all
+            .last()
+            .map(|last| gate.governing(last))
+            .transpose()?
+            .flatten()
+            .is_some_and(|policy| policy.commits == Commits::Each);
+        let mut children: HashMap<_, Vec<_>> = HashMap::new();
+        if is_each {
+            for target in &all {
+                target.parents.iter().for_each(|parent| children.entry(Some(*parent)).or_default().push(target.commit));
+            }
+        }
+        let unverified = gate.judge_briefly(&all)?.trees.into_iter().filter(|tree| !tree.verified);
+        let mut pending: Vec<_> = unverified.map(|tree| tree.commit).collect();
+        while let Some(commit) = pending.pop() {
+            suspects.insert(commit);
+            pending.extend(children.remove(&commit).unwrap_or_default());
+        }
+    }
+    Ok(suspects)
+}
+
+enum Need {
+    Nothing,
+    Refused(Refusal),
+    Receipts(Target),
+}
+
+fn need_of(gate: &Gate<'_>, update: &Update) -> Result<Need> {
+    let repo = gate.repo;
+    let commit = update.new.map(|new| repo.objects.peel(new)).transpose()?;
+    if let Some(refusal) = harm_to_default_branch(gate, update, commit.flatten())? {
+        return Ok(Need::Refused(refusal));
+    }
+    let Some(commit) = commit else { return Ok(Need::Nothing) };
     let Some(commit) = commit else {
         let is_gated =
             gate.authority.as_ref().is_some_and(|authority| !gate.is_exempt(&authority.policy, &update.name));
-        return Ok(is_gated.then_some(Refusal::NotACommit));
+        return Ok(if is_gated { Need::Refused(Refusal::NotACommit) } else { Need::Nothing });
     };
     let target = Target::of_commit(repo, commit)?;
-    let governing = gate.governing(&target)?;
-    if governing.as_ref().is_some_and(|policy| gate.is_exempt(policy, &update.name)) {
-        return Ok(None);
+    let is_free = match gate.governing(&target)? {
+        Some(policy) => gate.is_exempt(&policy, &update.name),
+        // A policy that cannot be read is no exemption.
+        None => gate.policies.of_tree(target.tree)?.is_none(),
+    };
+    Ok(if is_free { Need::Nothing } else { Need::Receipts(target) })
+}
+
+fn harm_to_default_branch(gate: &Gate<'_>, update: &Update, commit: Option<CommitId>) -> Result<Option<Refusal>> {
+    let Some(authority) = &gate.authority else { return Ok(None) };
+    let Branch { full_name, tip, .. } = &authority.branch;
+    // On macOS, `Main` is the same file as `main`.
+    let is_named = |name: &String| name.eq_ignore_ascii_case(&update.name);
+    if !full_name.as_ref().is_some_and(is_named) {
+        let usurps = update.new.is_some() && gate.destination.heirs.iter().any(is_named);
+        return Ok(usurps.then(|| Refusal::Usurps(authority.branch.name().to_owned())));
     }
-    if gate.policies.of_tree(target.tree)?.is_none() {
-        let Some(policy) = governing else { return Ok(None) };
-        let is_old_history =
-            update.name.starts_with(TAGS) && repo.commits_beyond(&[commit], &gate.gated_tips(&policy)?)?.is_empty();
-        if is_old_history {
-            return Ok(None);
+    if update.new.is_none() {
+        return Ok(Some(Refusal::DeletesDefault));
+    }
+    let Some(commit) = commit else { return Ok(Some(Refusal::RewindsDefault)) };
+    for ancestor in BTreeSet::from([*tip, update.old.map_or(*tip, CommitId)]) {
+        if !gate.repo.objects.has(ancestor.0) || !gate.repo.is_ancestor(ancestor, commit)? {
+            return Ok(Some(Refusal::RewindsDefault));
         }
     }
-    let report = gate.judge(&gate.with_new_commits(vec![target])?)?;
-    Ok((!report.verified).then_some(Refusal::Unverified(report)))
+    Ok(None)
 }
 
 /// Each receipt ref only grows, and only by lines that its own key signed.

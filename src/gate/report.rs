@@ -87,6 +87,17 @@ pub struct CheckReport {
     pub default_branch: Option<BranchCensus>,
     /// Why a check with `history` has no receipt that counts here.
     pub history: Option<HistoryGap>,
+    /// For an untrusted check: the signers who passed it, and whose keys the default branch no longer lists.
+    pub removed_signers: Vec<RemovedSigner>,
+}
+
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct RemovedSigner {
+    pub name: String,
+    /// As `words` has it.
+    pub fingerprint: String,
+    /// The commit that removed the key.
+    pub commit: CommitId,
 }
 
 #[derive(Clone, Debug, Serialize, JsonSchema)]
@@ -116,4 +127,6 @@ pub struct Since {
     pub stray: bool,
     /// The check itself has changed.
     pub redefined: bool,
+    /// The ancestor that it is compared with, if that is not the last pass in this working tree.
+    pub commit: Option<CommitId>,
 }

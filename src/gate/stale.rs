@@ -1,13 +1,14 @@
-//! Why a check has no receipt: which files changed since it last passed. It explains a verdict and never alters one.
+//! Why a check has no receipt that counts: which files changed since it last passed, or whose key was removed. It explains
+//! a verdict and never alters one.
 
 use std::collections::BTreeSet;
 
-use super::{Gate, Since, Target, scope};
+use super::{Gate, RemovedSigner, Since, Target, scope};
 use crate::git::{Change, Objects};
 use crate::id::TreeId;
-use crate::keys::KeyId;
+use crate::keys::{KeyId, PublicKey};
 use crate::ledger::Record;
-use crate::policy::Check;
+use crate::policy::{Check, FILE};
 
 const MOST_CHANGES: usize = 1000;
 
@@ -33,12 +34,13 @@ pub fn since_last_pass(
                 changes.iter().map(|change| String::from_utf8_lossy(&change.path).into_owned()).collect()
             }),
             redefined,
+            commit: None,
         }
     };
     let distance = |since: &Since| since.changed.as_ref().map_or(usize::MAX, Vec::len);
 
-    let remembered = gate.cache.as_ref().and_then(|cache| {
-        let (key, tree) = cache.last_pass(&check.name)?;
+    let last_pass = gate.cache.as_ref().and_then(|cache| cache.last_pass(&check.name));
+    let remembered = gate.cache.as_ref().zip(last_pass).and_then(|(cache, (key, tree))| {
         let redefined = passed(&[key].into(), tree)?;
         Some(compare(&objects.clone().with_store(&cache.trees()).unwrap_or_else(|_| objects.clone()), tree, redefined))
     });
@@ -47,13 +49,34 @@ pub fn since_last_pass(
     }
     // After a pull or a change of branch, an ancestor's pass is nearer. Narrowing a tree costs a walk of all of it.
     let depth = if check.definition.inputs.is_empty() { 20 } else { 2 };
-    let first = target.parents.first().and_then(|parent| objects.commit(*parent).ok());
-    let ancestors = std::iter::successors(first, |commit| objects.commit(*commit.parents.first()?).ok());
-    let inherited = ancestors.take(depth).find_map(|commit| {
-        let tree = scope::subject(objects, commit.tree, check).ok()?.ok()?.subject;
-        Some(compare(objects, tree, passed(listed, tree)?))
+    let ancestors =
+        std::iter::successors(target.parents.first().copied(), |id| objects.commit(*id).ok()?.parents.first().copied());
+    let inherited = ancestors.take(depth).find_map(|id| {
+        let tree = scope::subject(objects, objects.commit(id).ok()?.tree, check).ok()?.ok()?.subject;
+        let is_another = remembered.is_some() && last_pass.is_some_and(|(_, last)| last != tree);
+        Some(Since { commit: is_another.then_some(id), ..compare(objects, tree, passed(listed, tree)?) })
     });
-    remembered.into_iter().chain(inherited).min_by_key(distance)
+    let (Some(own), Some(ancestors)) = (&remembered, &inherited) else { return remembered.or(inherited) };
+    // After a rebase, the user's own files are as they were when they passed. What came in is the news.
+    let is_rebased = own
+        .changed
+        .as_ref()
+        .zip(ancestors.changed.as_ref())
+        .is_some_and(|(new, own_work)| !own_work.iter().any(|path| new.binary_search(path).is_ok()));
+    if is_rebased || distance(own) <= distance(ancestors) { remembered } else { inherited }
+}
+
+/// The owners of those of these keys that the default branch once listed.
+pub fn removed_signers(gate: &Gate<'_>, keys: &BTreeSet<PublicKey>) -> Vec<RemovedSigner> {
+    let Some(branch) = gate.default_branch() else { return Vec::new() };
+    let changes = gate.repo.latest_changes(branch.tip, FILE, 200).unwrap_or_default();
+    let policy_of = |commit| gate.policies.parse(gate.policies.in_commit(commit).ok()??).ok()?.ok();
+    let owner_in = |commit, key| Some(policy_of(commit)?.signers.owner(key)?.0.to_owned());
+    let removal = |key| {
+        let (at, name) = changes.iter().enumerate().find_map(|(at, commit)| Some((at, owner_in(*commit, key)?)))?;
+        Some(RemovedSigner { name, fingerprint: key.fingerprint(), commit: changes[at.checked_sub(1)?] })
+    };
+    keys.iter().take(5).filter_map(removal).collect()
 }
 
 /// Files that the commit lacks, and that neither its parent nor HEAD has.

@@ -100,6 +100,10 @@ impl Git {
         self
     }
 
+    pub fn verb(&self) -> &str {
+        &self.verb
+    }
+
     pub fn input(mut self, bytes: impl Into<Vec<u8>>) -> Self {
         self.command.stdin(Stdio::piped());
         self.input = Some(bytes.into());
@@ -155,6 +159,11 @@ impl Git {
 }
 
 impl Running {
+    /// The process, and what it has yet to be given.
+    pub fn into_parts(self) -> (Child, Option<Vec<u8>>) {
+        (self.child, self.input)
+    }
+
     pub fn output(mut self) -> Result<Output> {
         let feed = self.child.stdin.take().zip(self.input);
         std::thread::scope(|scope| {

@@ -14,7 +14,8 @@ fn commits(listing: &str) -> Vec<CommitId> {
 impl Repo {
     /// The commits that `tips` reach and `known` do not, parents first. `known` may hold tags and other objects.
     pub fn commits_beyond(&self, tips: &[CommitId], known: &[Id]) -> Result<Vec<CommitId>> {
-        if tips.iter().all(|tip| known.contains(&tip.0)) {
+        let ends: HashSet<_> = known.iter().collect();
+        if tips.iter().all(|tip| ends.contains(&tip.0)) {
             return Ok(Vec::new());
         }
         if let Some(line) = self.line_above(tips, known) {
@@ -73,6 +74,12 @@ impl Repo {
                 .args(["rev-list", "--full-history", "--simplify-merges", &format!("{from}..{to}"), "--", path])
                 .text()?,
         ))
+    }
+
+    /// The commits of a branch's own line that changed a file, newest first.
+    pub fn latest_changes(&self, tip: CommitId, path: &str, most: usize) -> Result<Vec<CommitId>> {
+        let list = self.git().args(["rev-list", "--first-parent", &format!("-{most}"), &tip.to_string(), "--", path]);
+        Ok(commits(&list.text()?))
     }
 
     /// Where a branch stood at a time, in seconds since 1970.

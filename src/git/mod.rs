@@ -3,6 +3,7 @@
 //! gix reads and writes objects and index files. Refs, configuration and transport go through the git executable,
 //! because gix finds no refs in a reftable repository and opens other users' repositories where git refuses.
 
+pub mod address;
 pub mod checkout;
 mod command;
 mod history;
@@ -11,6 +12,7 @@ pub mod notes;
 mod objects;
 pub mod parcel;
 mod refs;
+mod remote;
 mod repo;
 pub mod shelf;
 pub mod snapshot;
@@ -22,7 +24,7 @@ mod trees;
 pub use command::{REPOSITORY_VARIABLES, inquire};
 pub use objects::{Commit, Entry, Kind, Objects};
 pub use refs::Ref;
-pub use repo::Repo;
+pub use repo::{Repo, WORKTREE_HOOKS};
 pub use trees::Change;
 
 use std::ffi::OsStr;

@@ -13,6 +13,8 @@ use crate::id::{BlobId, CommitId, Id, TreeId};
 use crate::keys::KeyId;
 
 pub const PREFIX: &str = "refs/notes/shadow/";
+/// Each key's notes as git-shadow last wrote them, out of reach of a refspec such as `+refs/notes/*:refs/notes/*`.
+pub const BACKUPS: &str = "refs/shadow/backup/";
 /// Room for about 4,000 receipts by one key on one tree.
 pub const MAX_NOTE: u64 = 4 << 20;
 
@@ -28,18 +30,72 @@ pub fn owner_of(ref_name: &str) -> Option<KeyId> {
     KeyId::from_hex(ref_name.strip_prefix(PREFIX)?)
 }
 
-/// Where each key's ref stands.
+/// Where each key's notes stand.
 #[derive(Clone, Debug, Default)]
 pub struct Tips(pub BTreeMap<KeyId, CommitId>);
 
 impl Tips {
     pub fn read(repo: &Repo) -> Result<Self> {
-        Ok(Self::among(&repo.refs(&[PREFIX])?))
+        Self::among(repo, &repo.refs(&[PREFIX, BACKUPS])?)
     }
 
-    pub fn among(refs: &[Ref]) -> Self {
-        Self(refs.iter().filter_map(|found| Some((owner_of(&found.name)?, CommitId(found.id)))).collect())
+    /// Where a fetch has overwritten or pruned a ref, the tip is an unwritten commit that has the lost lines again.
+    pub fn among(repo: &Repo, refs: &[Ref]) -> Result<Self> {
+        let mut tips = Self::below(PREFIX, refs);
+        for (owner, backup) in Self::below(BACKUPS, refs).0 {
+            // Where no fetch could have pruned it, a ref that is gone was deleted on purpose.
+            if !tips.0.contains_key(&owner) && !may_prune_notes(repo) {
+                continue;
+            }
+            let tip = tips.0.entry(owner).or_insert(backup);
+            if *tip != backup {
+                *tip = with_lost_lines(repo, owner, *tip, backup)?;
+            }
+        }
+        Ok(tips)
     }
+
+    /// The refs as they are.
+    pub fn below(prefix: &str, refs: &[Ref]) -> Self {
+        let tip = |found: &Ref| Some((KeyId::from_hex(found.name.strip_prefix(prefix)?)?, CommitId(found.id)));
+        Self(refs.iter().filter_map(tip).collect())
+    }
+}
+
+fn may_prune_notes(repo: &Repo) -> bool {
+    let reaches_notes = |refspec: &str| {
+        let place = refspec.split_once(':').map(|(_, place)| place.split('*').next().unwrap_or_default());
+        place.is_some_and(|place| PREFIX.starts_with(place) || place.starts_with(PREFIX))
+    };
+    repo.flag("fetch.prune") == Some(true)
+        || repo.remotes().iter().any(|name| repo.settings(&format!("remote.{name}.fetch")).any(reaches_notes))
+}
+
+/// What the user did to a ref since the backup, as with `git notes`, was meant. Without a reflog that is not known.
+fn was_moved_by_hand(repo: &Repo, owner: KeyId, backup: CommitId) -> bool {
+    let log =
+        repo.git().args(["log", "--walk-reflogs", "--no-show-signature", "--format=%H %gs", &ref_name(owner), "--"]);
+    let log = log.text().unwrap_or_default();
+    let since = log.split_once(&backup.to_string()).map(|(since, _)| since);
+    since.is_some_and(|since| !since.contains(" fetch") && !since.contains(" pull"))
+}
+
+fn with_lost_lines(repo: &Repo, owner: KeyId, tip: CommitId, backup: CommitId) -> Result<CommitId> {
+    let Ok(now) = Notes::at(&repo.objects, Some(tip)) else { return Ok(backup) };
+    let before = Notes::at(&repo.objects, Some(backup))?;
+    let mut lost = BTreeMap::new();
+    for subject in now.changes_to(&before, usize::MAX)?.unwrap_or_default().subjects {
+        // An oversized note is refused where it is read.
+        let Ok(present) = now.lines(subject) else { continue };
+        let lines = &before.lines(subject).unwrap_or_default() - &present;
+        if !lines.is_empty() {
+            lost.insert(subject, lines);
+        }
+    }
+    if lost.is_empty() || was_moved_by_hand(repo, owner, backup) {
+        return Ok(tip);
+    }
+    now.stage_lines(&repo.objects, &lost, &[tip, backup])
 }
 
 #[derive(Default)]
@@ -125,6 +181,12 @@ impl<'a> Notes<'a> {
     /// Also returns the new objects.
     fn draft(&self, more: &BTreeMap<Id, Lines>, parents: &[CommitId]) -> Result<(CommitId, Objects)> {
         let objects = self.objects.fork();
+        let commit = self.stage_lines(&objects, more, parents)?;
+        objects.export(commit.0, &objects.folders()[0])?;
+        Ok((commit, objects))
+    }
+
+    fn stage_lines(&self, objects: &Objects, more: &BTreeMap<Id, Lines>, parents: &[CommitId]) -> Result<CommitId> {
         let mut edits = Edits::new();
         for (subject, lines) in more {
             let note: Vec<u8> =
@@ -139,10 +201,7 @@ impl<'a> Notes<'a> {
                 Some((Kind::File, objects.stage_blob(note)?.0)),
             );
         }
-        let now = time::OffsetDateTime::now_utc().unix_timestamp();
-        let commit = objects.stage_commit(objects.edit(self.tree, &edits)?, parents, now, "Receipts of git-shadow")?;
-        objects.export(commit.0, &objects.folders()[0])?;
-        Ok((commit, objects))
+        objects.stage_users_commit(objects.edit(self.tree, &edits)?, parents, "Receipts of git-shadow")
     }
 }
 
@@ -201,24 +260,38 @@ pub fn update(repo: &Repo, owner: KeyId, next: impl FnMut(&Tips) -> Result<Commi
     swap(repo, owner, queue.is_some(), next)
 }
 
+/// Puts back into the refs what a fetch has taken out of them.
+pub fn restore(repo: &Repo) -> Result<()> {
+    let refs = repo.refs(&[PREFIX, BACKUPS])?;
+    let stored = Tips::below(PREFIX, &refs);
+    for (owner, tip) in Tips::among(repo, &refs)?.0 {
+        if stored.0.get(&owner) != Some(&tip) {
+            update(repo, owner, |tips| Ok(tips.0.get(&owner).copied().unwrap_or(tip)))?;
+        }
+    }
+    Ok(())
+}
+
 fn swap(repo: &Repo, owner: KeyId, is_queued: bool, mut next: impl FnMut(&Tips) -> Result<CommitId>) -> Result<()> {
     const ATTEMPTS: usize = 100;
-    let name = ref_name(owner);
-    let mut tips = Tips::read(repo)?;
+    let (name, backup) = (ref_name(owner), format!("{BACKUPS}{owner}"));
+    let stored = |refs: &[Ref]| refs.iter().find(|found| found.name == name).map(|found| CommitId(found.id));
+    let mut refs = repo.refs(&[PREFIX, BACKUPS])?;
     let mut stuck = 0;
     for _ in 0..ATTEMPTS {
-        let (old, new) = (tips.0.get(&owner).copied(), next(&tips)?);
+        let tips = Tips::among(repo, &refs)?;
+        tips.0.get(&owner).map_or(Ok(()), |tip| repo.objects.export(tip.0, &repo.objects.folders()[0]))?;
+        let (old, new) = (stored(&refs), next(&tips)?);
         if old == Some(new) {
             return Ok(());
         }
-        let expected = old.map(|old| old.to_string()).unwrap_or_default();
+        let change = old.map_or(format!("create {name} {new}"), |old| format!("update {name} {new} {old}"));
         let swap =
             repo.git().no_hooks().set("core.filesRefLockTimeout=1000").set("reftable.lockTimeout=1000").uninterrupted();
-        let Err(error) = swap.args(["update-ref", "--no-deref", &name, &new.to_string(), &expected]).bytes() else {
-            return Ok(());
-        };
-        tips = Tips::read(repo)?;
-        if tips.0.get(&owner).copied() != old {
+        let swap = swap.args(["update-ref", "--no-deref", "--stdin"]);
+        let Err(error) = swap.input(format!("{change}\nupdate {backup} {new}\n")).bytes() else { return Ok(()) };
+        refs = repo.refs(&[PREFIX, BACKUPS])?;
+        if stored(&refs) != old {
             continue;
         }
         stuck += 1;
@@ -227,7 +300,9 @@ fn swap(repo: &Repo, owner: KeyId, is_queued: bool, mut next: impl FnMut(&Tips) 
                 .hint("see that the repository can be written and the disk has room"));
         } else if stuck == 2 && is_queued {
             // Git holds this lock for an instant. One that outlasts two waits, with no writer of ours alive, was left by a killed git.
-            let _ = std::fs::remove_file(repo.common_dir.join(format!("{name}.lock")));
+            for name in [&name, &backup] {
+                let _ = std::fs::remove_file(repo.common_dir.join(format!("{name}.lock")));
+            }
         }
         std::thread::sleep(Duration::from_millis(50));
     }

@@ -24,6 +24,8 @@ pub struct Objects {
     stores: Vec<gix::odb::Handle>,
     staged: Arc<Mutex<Staged>>,
     recent: Arc<Mutex<Recent>>,
+    /// The user as author and as committer.
+    pub(super) user: Arc<[Option<String>; 2]>,
 }
 
 /// What has been read lately.
@@ -107,8 +109,14 @@ pub(super) fn from_gix(id: &gix::oid) -> Id {
 impl Objects {
     pub(super) fn open(folders: &[PathBuf], sha256: bool) -> Result<Self> {
         let hash = if sha256 { gix::hash::Kind::Sha256 } else { gix::hash::Kind::Sha1 };
-        let empty =
-            Self { hash, folders: Vec::new(), stores: Vec::new(), staged: Arc::default(), recent: Arc::default() };
+        let empty = Self {
+            hash,
+            folders: Vec::new(),
+            stores: Vec::new(),
+            staged: Arc::default(),
+            recent: Arc::default(),
+            user: Arc::default(),
+        };
         folders.iter().try_fold(empty, |objects, folder| objects.with_store(folder))
     }
 
@@ -175,7 +183,7 @@ impl Objects {
         let mut stores = self.stores.iter().filter(|_| id.as_bytes().len() == self.hash.len_in_bytes());
         while let (None, Some(store)) = (&found, stores.next()) {
             let mut buffer = Vec::new();
-            let object = store.try_find(&to_gix(id), &mut buffer).map_err(|error| damaged(id, error))?;
+            let object = store.try_find(&to_gix(id), &mut buffer).map_err(|error| self.unreadable(id, error))?;
             found = object.map(|object| (object.kind, object.data.to_vec()));
         }
         match found {
@@ -183,6 +191,23 @@ impl Objects {
             Some((kind, _)) => Err(Error::new(format!("object {id} is a {kind}, where a {expected} should be"))),
             None => Err(Error::new(format!("object {id} is not in this repository"))
                 .hint(format!("in a partial clone `git cat-file -s {id}` fetches it; otherwise run `git fsck`"))),
+        }
+    }
+
+    fn unreadable(&self, id: Id, why: impl std::fmt::Display) -> Error {
+        match self.header(id) {
+            Some((kind, size)) if size >= MAX_OBJECT as u64 - 64 => Error::new(format!(
+                "the {kind} {} takes {} MiB, which is past the limit of {} MiB",
+                id.short(),
+                size.div_ceil(1 << 20),
+                MAX_OBJECT >> 20
+            ))
+            .hint(if kind == ObjectKind::Commit {
+                "shorten its message, as with `git commit --amend`"
+            } else {
+                "split it up"
+            }),
+            _ => damaged(id, why),
         }
     }
 
@@ -282,7 +307,7 @@ impl Objects {
         self.stage(ObjectKind::Tree, data).map(TreeId)
     }
 
-    /// Under a fixed identity: a notes commit gets published, and must not say who or where.
+    /// One that is the same on every machine.
     pub(super) fn stage_commit(
         &self,
         tree: TreeId,
@@ -290,10 +315,28 @@ impl Objects {
         seconds: i64,
         title: &str,
     ) -> Result<CommitId> {
-        let who = format!("git-shadow <git-shadow@invalid> {} +0000", seconds.max(0));
+        self.stage_commit_by(&[None, None], tree, parents, seconds, title)
+    }
+
+    /// One that will be published. Servers check who made it, as they do for any commit.
+    pub(super) fn stage_users_commit(&self, tree: TreeId, parents: &[CommitId], title: &str) -> Result<CommitId> {
+        self.stage_commit_by(&self.user, tree, parents, time::OffsetDateTime::now_utc().unix_timestamp(), title)
+    }
+
+    fn stage_commit_by(
+        &self,
+        who: &[Option<String>; 2],
+        tree: TreeId,
+        parents: &[CommitId],
+        seconds: i64,
+        title: &str,
+    ) -> Result<CommitId> {
+        let [author, committer] = who.each_ref().map(|who| {
+            format!("{} {} +0000", who.as_deref().unwrap_or("git-shadow <git-shadow@invalid>"), seconds.max(0))
+        });
         let parents: String =
             parents.iter().flat_map(|parent| ["parent ".to_owned(), parent.to_string(), "\n".to_owned()]).collect();
-        let text = format!("tree {tree}\n{parents}author {who}\ncommitter {who}\n\n{title}\n");
+        let text = format!("tree {tree}\n{parents}author {author}\ncommitter {committer}\n\n{title}\n");
         self.stage(ObjectKind::Commit, text.into_bytes()).map(CommitId)
     }
 

@@ -34,12 +34,7 @@ impl Parcel {
         let tree = objects.stage_tree(
             [("tree", self.tree), ("loop", self.loop_files)].into_iter().filter_map(folder).chain([message]),
         )?;
-        let commit = objects.stage_commit(
-            tree,
-            &self.parents,
-            time::OffsetDateTime::now_utc().unix_timestamp(),
-            "A message of git-shadow",
-        )?;
+        let commit = objects.stage_users_commit(tree, &self.parents, "A message of git-shadow")?;
         objects.export(commit.0, store.unwrap_or(&objects.folders()[0]))?;
         Ok(commit)
     }
@@ -112,7 +107,14 @@ impl Peer<'_> {
             .filter(|(_, commit)| commit.is_some())
             .map(|(name, _)| format!("--force-with-lease={name}:"));
         let git = store.into_iter().fold(self.push(), |git, store| git.env("GIT_OBJECT_DIRECTORY", store));
-        let output = git.args(["-q", "--no-verify"]).args(leases).args(["--", self.url]).args(refspecs).output()?;
-        Ok(if output.status.success() { Ok(()) } else { Err(complaint(&output).replace(self.url, self.label)) })
+        let output = self.repo.call_remote(
+            self.aimed(git.args(["-q", "--progress", "--no-verify"]).args(leases)).args(refspecs),
+            self.label,
+        )?;
+        Ok(if output.status.success() {
+            Ok(())
+        } else {
+            Err(complaint(&output).replace(&*self.url.to_string_lossy(), self.label))
+        })
     }
 }

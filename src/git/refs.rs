@@ -1,6 +1,9 @@
 //! Reading refs and revisions.
 
-use super::Repo;
+use std::collections::HashSet;
+
+use super::command::failure;
+use super::{Repo, notes};
 use crate::error::{Error, Result};
 use crate::id::{CommitId, Id};
 
@@ -19,13 +22,44 @@ impl Repo {
             .git()
             .args(["for-each-ref", "--format=%(objectname) %(refname) %(symref)", "--"])
             .args(names.iter().map(AsRef::as_ref))
-            .text()?;
+            .output()?;
+        if !listing.status.success() {
+            return Err(failure("for-each-ref", &listing));
+        }
+        // Git only warns of these. Taken for absent, one would hide a failure, or the branch that holds the policy.
+        let warnings = String::from_utf8_lossy(&listing.stderr);
+        let is_wanted =
+            |name: &&str| notes::owner_of(name).is_some() || names.iter().any(|wanted| wanted.as_ref() == *name);
+        if let Some(name) =
+            warnings.lines().filter_map(|line| line.strip_prefix("warning: ignoring broken ref ")).find(is_wanted)
+        {
+            return Err(Error::new(format!("the ref {name} is damaged")).hint(format!(
+                "remove the file {}, and fetch it or set it again",
+                self.common_dir.join(name).display()
+            )));
+        }
+        let listing = String::from_utf8_lossy(&listing.stdout);
         let parse = |line: &str| {
             let mut words = line.split(' ');
             let (id, name) = (Id::from_hex(words.next()?)?, words.next()?.to_owned());
             Some(Ref { id, name, target: words.next().filter(|target| !target.is_empty()).map(str::to_owned) })
         };
         Ok(listing.lines().filter_map(parse).collect())
+    }
+
+    /// Those of these names that may be symbolic refs to a ref which does not exist. No listing has them, but git
+    /// warns of each one that it is asked about.
+    pub fn dangling_among<'a>(&self, names: &[&'a str]) -> Result<Vec<&'a str>> {
+        if names.len() <= 1 {
+            return Ok(names.to_vec());
+        }
+        let output = self.git().args(["cat-file", "--batch-check"]).input(names.join("\n") + "\n").output()?;
+        if !output.status.success() {
+            return Err(failure("cat-file", &output));
+        }
+        let warnings = String::from_utf8_lossy(&output.stderr);
+        let named: HashSet<_> = warnings.split_whitespace().map(|word| word.trim_matches('\'')).collect();
+        Ok(names.iter().copied().filter(|name| named.contains(name)).collect())
     }
 
     /// Where a symbolic ref leads, even if no ref is there yet.

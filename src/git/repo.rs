@@ -2,10 +2,15 @@
 
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
 
 use super::command::{Git, complaint, records};
+use super::remote::SharedSsh;
 use super::{Objects, as_path};
 use crate::error::{Context, Error, Result};
+
+/// In the git folder: the hooks that `install` may give linked worktrees, which pass on to the user's own.
+pub const WORKTREE_HOOKS: &str = "shadow-worktree-hooks";
 
 /// Clone it for each thread.
 #[derive(Clone)]
@@ -20,6 +25,7 @@ pub struct Repo {
     config: Vec<(String, Option<String>)>,
     /// Whether the caller's git variables speak of this repository. For a submodule they do not.
     is_callers: bool,
+    pub(super) ssh: Arc<OnceLock<Option<SharedSsh>>>,
 }
 
 impl Repo {
@@ -55,6 +61,8 @@ impl Repo {
                 complaint.split_once("; ").unwrap_or((&complaint, "see that `git status` works here"));
             return if cause.starts_with("not a git repository (or any") {
                 Ok(None)
+            } else if cause.contains("safe.bareRepository") {
+                Err(Error::new(cause).hint("if it is your own, name it: `git --git-dir=PATH shadow ...`"))
             } else {
                 Err(Error::new(cause).hint(advice.replace(":; ", ": ")))
             };
@@ -70,7 +78,7 @@ impl Repo {
         let mut stores = vec![as_path(objects).to_owned(), common_dir.join("objects")];
         stores.dedup();
         let top = |up: &&[u8]| folder.join(as_path(up)).canonicalize().context("cannot find the working tree");
-        Ok(Some(Self {
+        let mut repo = Self {
             git_dir: as_path(git_dir).to_owned(),
             work_tree: up.first().map(top).transpose()?,
             objects: Objects::open(&stores, *format == b"sha256")?,
@@ -78,7 +86,25 @@ impl Repo {
             index: as_path(index).to_owned(),
             config: parse_config(&config?),
             is_callers,
-        }))
+            ssh: Arc::default(),
+        };
+        repo.objects.user = ["author", "committer"].map(|role| repo.identity(role)).into();
+        Ok(Some(repo))
+    }
+
+    /// `Name <address>`, if the user has set an address. Git would go on to make one up from the machine's name.
+    fn identity(&self, role: &str) -> Option<String> {
+        let part = |key: &str| {
+            let given =
+                std::env::var(format!("GIT_{role}_{key}").to_uppercase()).ok().filter(|value| !value.is_empty());
+            let set =
+                || self.setting(&format!("{role}.{key}")).or(self.setting(&format!("user.{key}"))).map(str::to_owned);
+            given.or_else(set)
+        };
+        let address = part("email").or_else(|| std::env::var("EMAIL").ok())?;
+        let [name, address] = [part("name").unwrap_or_else(|| "git-shadow".to_owned()), address]
+            .map(|text| text.replace(['<', '>', '\n', '\0'], "").trim().to_owned());
+        Some(format!("{name} <{address}>"))
     }
 
     /// A git command at the top of this repository.
@@ -183,7 +209,11 @@ impl Repo {
     /// Where git looks for hooks, with links resolved.
     pub fn hooks_dir(&self) -> Result<PathBuf> {
         let path = self.git().args(["rev-parse", "--path-format=absolute", "--git-path", "hooks"]).bytes()?;
-        let path = as_path(path.trim_ascii_end()).to_owned();
+        let mut path = as_path(path.trim_ascii_end()).to_owned();
+        if path.ends_with(WORKTREE_HOOKS) {
+            let own = self.git().args(["config", "--no-includes", "--path", "core.hooksPath"]).answer()?;
+            path = own.map_or(Ok(self.common_dir.join("hooks")), |own| self.top().map(|top| top.join(own)))?;
+        }
         if path.exists() && !path.is_dir() {
             return Err(Error::new(format!("hooks are switched off: core.hooksPath is {}", path.display()))
                 .hint("unset it with `git config`"));
@@ -198,6 +228,26 @@ impl Repo {
             None if self.setting(&name.to_lowercase()).is_none() => Ok(()),
             None => self.git().args(["config", "--local", "--unset-all", name]).bytes().map(drop),
         }
+    }
+
+    /// A path that a configuration file sets.
+    pub fn setting_in(&self, file: &Path, name: &str) -> Result<Option<PathBuf>> {
+        let output = self.git().args(["config", "-z", "--file"]).args([file]).args([name]).output()?;
+        Ok(records(&output.stdout).next().map(|path| as_path(path).to_owned()))
+    }
+
+    pub fn configure_in(&self, file: &Path, name: &str, value: &Path) -> Result<()> {
+        self.git().args(["config", "--file"]).args([file]).args([name]).args([value]).bytes().map(drop)
+    }
+
+    /// The hooks that git's configuration defines for an event, and does not switch off. `None` before git 2.54.
+    pub fn configured_hooks(&self, event: &str) -> Result<Option<Vec<String>>> {
+        const NO_SUCH_SUBCOMMAND: i32 = 129;
+        let output = self.git().args(["hook", "list", event]).output()?;
+        if output.status.code() == Some(NO_SUCH_SUBCOMMAND) {
+            return Ok(None);
+        }
+        Ok(Some(String::from_utf8_lossy(&output.stdout).lines().map(str::to_owned).collect()))
     }
 
     pub fn is_bare(&self) -> bool {

@@ -4,6 +4,7 @@
 use std::path::{Path, PathBuf};
 
 use super::block;
+use super::yaml::Document;
 use crate::error::{Error, Result};
 
 pub fn config(top: &Path) -> Option<PathBuf> {
@@ -14,7 +15,9 @@ pub fn config(top: &Path) -> Option<PathBuf> {
 }
 
 pub fn script(top: &Path, config: &str) -> PathBuf {
-    let named = config.lines().find_map(|line| line.strip_prefix("source_dir")?.trim_start().strip_prefix([':', '=']));
+    let named = config
+        .lines()
+        .find_map(|line| line.trim_start().strip_prefix("source_dir")?.trim_start().strip_prefix([':', '=']));
     let folder = named.map(|value| value.split(" #").next().unwrap_or_default().trim().trim_matches(['"', '\'']));
     let is_inside = |folder: &&str| !folder.starts_with('/') && !folder.contains("..");
     top.join(folder.filter(is_inside).unwrap_or(".lefthook")).join("pre-push/git-shadow")
@@ -26,7 +29,7 @@ pub fn with_gate(path: &Path, text: &str) -> Result<String> {
         Error::new(format!("cannot add the gate to {}", path.display()))
             .hint("under pre-push, scripts, add \"git-shadow\" with `runner: sh` and `use_stdin: true`, and run `git shadow install` again")
     };
-    let lines: Vec<_> = text.lines().collect();
+    let lines: Vec<_> = text.trim_start_matches('\u{feff}').lines().collect();
     let names_script = |line: &&str| {
         let line = line.trim_start_matches([' ', '-']).replace(['"', '\''], "");
         ["git-shadow:", "script: git-shadow", "[pre-push.scripts.git-shadow]"].iter().any(|form| line.starts_with(form))
@@ -47,7 +50,10 @@ pub fn with_gate(path: &Path, text: &str) -> Result<String> {
     let is_content = |at: &usize| !lines[*at].trim().is_empty() && !lines[*at].trim_start().starts_with('#');
     // Walk down as far as the keys exist, and write the rest.
     let keys = ["pre-push", "scripts", "git-shadow"];
-    let (mut within, mut after, mut depth, mut known) = (0..lines.len(), lines.len(), 0, 0);
+    let is_marker = |at: usize| ["---", "...", "%"].iter().any(|marker| lines[at].starts_with(marker));
+    let first = (0..lines.len()).filter(is_content).find(|at| !is_marker(*at));
+    let last = (first.unwrap_or(0)..lines.len()).find(|at| first.is_some() && is_marker(*at)).unwrap_or(lines.len());
+    let (mut within, mut after, mut depth, mut known) = (0..last, last, first.map_or(0, |at| indent(lines[at])), 0);
     for key in &keys[..2] {
         let value = |at: usize| {
             lines[at]
@@ -57,7 +63,7 @@ pub fn with_gate(path: &Path, text: &str) -> Result<String> {
                 .map(|(_, value)| value.trim())
         };
         let Some(at) = within.clone().find(|at| indent(lines[*at]) == depth && value(*at).is_some()) else { break };
-        if value(at).is_some_and(|value| !value.is_empty() && !value.starts_with('#')) {
+        if value(at).is_some_and(|value| !value.is_empty() && !value.starts_with(['#', '&'])) {
             return Err(by_hand());
         }
         let end =
@@ -69,7 +75,12 @@ pub fn with_gate(path: &Path, text: &str) -> Result<String> {
     let settings = ["runner: sh", "use_stdin: true"].map(|setting| (keys.len() - known, setting.to_owned()));
     let added: Vec<_> =
         nested.chain(settings).map(|(level, line)| format!("{}{line}\n", " ".repeat(depth + 2 * level))).collect();
-    Ok(block::insert(text, after, &block::wrap(&added.concat())))
+    let edited = block::insert(text, after, &block::wrap(&added.concat()));
+    let documents = Document::parse(text).zip(Document::parse(&edited));
+    let is_as_meant = documents.is_some_and(|(before, after)| {
+        after.only_adds(&before, &keys) && after.values(&[&keys[..], &["runner"]].concat()) == ["sh"]
+    });
+    if is_as_meant { Ok(edited) } else { Err(by_hand()) }
 }
 
 fn indent(line: &str) -> usize {

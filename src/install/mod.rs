@@ -1,11 +1,13 @@
 //! Putting the gates into a repository's hooks, beside whatever is there, and taking them out again.
 //!
-//! The shim goes at the top of an existing shell hook, which so keeps its name, its folder and its input. Any other
+//! Where git has hooks in its configuration, the pre-push gate is one of those, and no file of the user's is edited.
+//! Otherwise the shim goes at the top of an existing shell hook, which so keeps its name, its folder and its input. Any other
 //! program moves, under its own name, to a folder beside the hooks, and the shim runs it.
 
 mod block;
 pub mod hermes;
 mod lefthook;
+mod worktrees;
 mod yaml;
 
 use std::fs;
@@ -23,6 +25,11 @@ const NEXT: &str = "shadow_next";
 const OPT_IN: &str = "shadow.gate";
 /// There it also lists the repositories that use it, so that the last to leave can remove it.
 const USERS: &str = "git-shadow.repositories";
+/// The gate as a configured hook.
+const NAME: &str = "git-shadow";
+const COMMAND: &str = "hook.git-shadow.command";
+const EVENT: &str = "hook.git-shadow.event";
+const ENABLED: &str = "hook.git-shadow.enabled";
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Hook {
@@ -64,7 +71,16 @@ pub enum Step {
         from: PathBuf,
         to: PathBuf,
     },
-    OptIn(bool),
+    /// Sets or removes a setting in the repository's own configuration.
+    Set {
+        name: &'static str,
+        value: Option<String>,
+    },
+    /// Has a configuration file name a folder as `core.hooksPath`.
+    PointAtHooks {
+        file: PathBuf,
+        folder: PathBuf,
+    },
 }
 
 fn aside(hook: &Path) -> PathBuf {
@@ -112,8 +128,43 @@ pub fn stands_in_for_lfs(repo: &Repo) -> bool {
             .is_some_and(|(text, _)| !text.contains(NEXT) && block::remove(&text).is_some_and(|rest| rest == SHEBANG))
 }
 
+/// Whether this git runs the gate from its configuration.
+pub fn is_configured(repo: &Repo) -> Result<bool> {
+    if !repo.setting(COMMAND).is_some_and(|command| command.contains(" hook pre-push --configured")) {
+        return Ok(false);
+    }
+    Ok(repo.configured_hooks(Hook::PrePush.name())?.is_some_and(|names| names.iter().any(|name| name == NAME)))
+}
+
 /// What `install` would do. Nothing, if all is in place.
 pub fn plan(repo: &Repo, hook: Hook) -> Result<Vec<Step>> {
+    let program = std::env::current_exe().context("cannot find this program")?;
+    // The git that serves a push may be another than the administrator's, so a server's gate is always a file.
+    let steps = if hook == Hook::PrePush && repo.configured_hooks(hook.name())?.is_some() {
+        plan_in_configuration(repo, &program)?
+    } else {
+        plan_in_files(repo, hook, &program)?
+    };
+    Ok(without_done(steps))
+}
+
+fn plan_in_configuration(repo: &Repo, program: &Path) -> Result<Vec<Step>> {
+    let word = text::shell_word(&program.to_string_lossy());
+    let command = format!("\"$(command -v {word} || echo git-shadow)\" hook pre-push --configured --");
+    let mut steps: Vec<_> = Step::set(repo, COMMAND, Some(&command)).into_iter().collect();
+    steps.extend(Step::set(repo, EVENT, Some(Hook::PrePush.name())));
+    if repo.flag(ENABLED) == Some(false) {
+        steps.extend(Step::set(repo, ENABLED, Some("true")));
+    }
+    // An editor may bring an older git of its own, which runs only files.
+    let path = repo.common_dir.join("hooks").join(Hook::PrePush.name());
+    if path.symlink_metadata().is_err() || read(&path).is_some_and(|(text, _)| block::split(&text).is_some()) {
+        add_shim(&path, &Hook::PrePush.shim(Some(program)), true, &mut steps)?;
+    }
+    Ok(steps)
+}
+
+fn plan_in_files(repo: &Repo, hook: Hook, program: &Path) -> Result<Vec<Step>> {
     let hooks = repo.hooks_dir()?;
     let mut steps = Vec::new();
     let mut git_runs_it = true;
@@ -121,6 +172,9 @@ pub fn plan(repo: &Repo, hook: Hook) -> Result<Vec<Step>> {
         if let Some(folder) = husky(repo, &hooks) {
             git_runs_it = hooks.parent() != Some(&folder);
             add_shim(&folder.join(hook.name()), &hook.shim(None), false, &mut steps)?;
+        }
+        if is_in_work_tree(repo, &hooks) || husky(repo, &hooks).is_some() {
+            worktrees::plan(repo, &hooks, &hook.shim(Some(program)), &mut steps)?;
         }
         if let Some(path) = lefthook::config(top) {
             let (config, mode) = read(&path).ok_or("it is not a plain text file").cannot("edit", &path)?;
@@ -135,27 +189,19 @@ pub fn plan(repo: &Repo, hook: Hook) -> Result<Vec<Step>> {
         // pre-commit rewrites its own hook, and runs this one first.
         path.set_extension("legacy");
     }
-    // Once lefthook runs the gate, a shim in its hook would judge each push twice.
-    let lefthook_runs_it = present.contains("call_lefthook")
-        && repo.work_tree.as_deref().and_then(lefthook::config).is_some()
-        && hook == Hook::PrePush;
-    if git_runs_it && !lefthook_runs_it {
+    // In lefthook's own hook, the shim also gates a worktree that lacks lefthook or its configuration.
+    if git_runs_it {
         // A hook that gets committed must not name a path of this machine.
-        let program = if is_in_work_tree(repo, &hooks) {
-            None
-        } else {
-            Some(std::env::current_exe().context("cannot find this program")?)
-        };
-        let mut shim = hook.shim(program.as_deref());
+        let mut shim = hook.shim(if is_in_work_tree(repo, &hooks) { None } else { Some(program) });
         if is_shared(repo, &hooks) {
             shim = format!("if [ \"$(git config --local {OPT_IN})\" = true ]; then\n{shim}fi\n");
             let users = format!("{}{}\n", other_users(repo, &hooks), text::path(&repo.common_dir));
             steps.push(Step::Write { path: hooks.join(USERS), text: users, mode: 0o644 });
-            steps.extend((repo.flag(OPT_IN) != Some(true)).then_some(Step::OptIn(true)));
+            steps.extend(Step::set(repo, OPT_IN, Some("true")));
         }
         add_shim(&path, &shim, true, &mut steps)?;
     }
-    Ok(without_done(steps))
+    Ok(steps)
 }
 
 fn without_done(mut steps: Vec<Step>) -> Vec<Step> {
@@ -217,11 +263,14 @@ fn is_neighbour_link(link: &Path, target: &Path) -> bool {
 
 /// What `uninstall` would do.
 pub fn plan_removal(repo: &Repo, hook: Hook) -> Result<Vec<Step>> {
-    let hooks = repo.hooks_dir()?;
-    let mut steps = Vec::new();
+    // With hooks switched off, the gate may still be in the configuration.
+    let hooks = repo.hooks_dir().unwrap_or_else(|_| repo.common_dir.join("hooks"));
+    let mut steps: Vec<_> =
+        [COMMAND, EVENT, ENABLED].into_iter().filter_map(|name| Step::set(repo, name, None)).collect();
+    worktrees::plan_removal(repo, &mut steps);
     let mut folders = vec![hooks.clone(), repo.common_dir.join("hooks")];
     if is_shared(repo, &hooks) {
-        steps.extend(repo.flag(OPT_IN).map(|_| Step::OptIn(false)));
+        steps.extend(Step::set(repo, OPT_IN, None));
         let (path, others) = (hooks.join(USERS), other_users(repo, &hooks));
         if !others.is_empty() {
             folders.remove(0);
@@ -267,6 +316,11 @@ pub fn plan_removal(repo: &Repo, hook: Hook) -> Result<Vec<Step>> {
 }
 
 impl Step {
+    /// `None` if it is so already.
+    fn set(repo: &Repo, name: &'static str, value: Option<&str>) -> Option<Self> {
+        (repo.setting(&name.to_lowercase()) != value).then(|| Self::Set { name, value: value.map(str::to_owned) })
+    }
+
     pub fn apply(&self, repo: Option<&Repo>) -> Result<()> {
         let folder_of = |path: &Path| path.parent().unwrap_or(path).to_owned();
         match self {
@@ -296,7 +350,10 @@ impl Step {
                 let _ = fs::remove_dir(folder_of(from));
                 Ok(())
             }
-            Self::OptIn(wanted) => repo.map_or(Ok(()), |repo| repo.configure(OPT_IN, wanted.then_some("true"))),
+            Self::Set { name, value } => repo.map_or(Ok(()), |repo| repo.configure(name, value.as_deref())),
+            Self::PointAtHooks { file, folder } => {
+                repo.map_or(Ok(()), |repo| repo.configure_in(file, "core.hooksPath", folder))
+            }
         }
     }
 }

@@ -44,6 +44,12 @@ impl Node {
         }
     }
 
+    fn has_a_key_twice(&self) -> bool {
+        let Content::Map(entries) = &self.content else { return false };
+        let mut keys = std::collections::BTreeSet::new();
+        entries.iter().any(|(key, value)| !keys.insert(key.scalar()) || value.has_a_key_twice())
+    }
+
     fn len(&self) -> usize {
         match &self.content {
             Content::List(items) => items.len(),
@@ -119,6 +125,13 @@ impl Document {
     /// The scalars at a path: one value, or a list's items.
     pub fn values(&self, path: &[&str]) -> Vec<String> {
         self.facts().remove(&owned(path)).unwrap_or_default()
+    }
+
+    /// Whether it says all that `before` says, and more only below `path`.
+    pub fn only_adds(&self, before: &Self, path: &[&str]) -> bool {
+        let mut facts = self.facts();
+        facts.retain(|found, _| !found.starts_with(&owned(path)));
+        facts == before.facts() && !self.root.has_a_key_twice()
     }
 
     /// The keys and values along a path, as far as it exists.

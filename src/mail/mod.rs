@@ -38,8 +38,8 @@ pub struct Post<'a> {
     pub policy: Arc<Policy>,
     pub name: String,
     pub remote: &'a str,
-    fetch_url: String,
-    push_url: String,
+    fetch_url: std::ffi::OsString,
+    push_url: std::ffi::OsString,
 }
 
 pub struct Kept {

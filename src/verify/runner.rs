@@ -66,6 +66,8 @@ impl Runner<'_> {
             return Err(self.lacks_history(gap));
         }
         progress(Phase::Checkout, b"");
+        // It only informs `show --log`.
+        let _running = self.cache.announce_run(&job.check.name, job.scope.subject);
         let layout = Layout::of(repo, job.scope.subject, job.tree, self.uncommitted.as_deref())?;
         let mut attempt = Attempt::new(self, repo, job, &layout, reuse, progress)?;
         let mut finished = attempt.execute();

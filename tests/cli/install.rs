@@ -1,7 +1,7 @@
 //! Installing beside other hooks and their managers, the real ones.
 
 use crate::team::Team;
-use crate::world::Shell;
+use crate::world::{Shell, tool};
 
 /// A clone with no gate of its own, whose server has none either.
 fn ungated() -> Shell {
@@ -234,4 +234,81 @@ fn lefthook_keeps_what_the_user_added_under_the_gates_keys() {
     dev.write("lefthook.yml", config);
     dev.ok("git shadow install; lefthook install; git shadow doctor; echo '  piped: true' >>lefthook.yml; git shadow uninstall");
     assert_eq!(dev.read("lefthook.yml"), format!("{config}pre-push:\n  piped: true\n"));
+}
+
+#[test]
+fn lefthook_files_of_any_shape_stay_whole() {
+    let own = "pre-push:\n    commands:\n        mine:\n            run: touch $W/ran\n";
+    let indented: String = own.lines().map(|line| format!("  {line}\n")).collect();
+    let closed = "---\n  pre-commit:\n    parallel: true\n...\n";
+    for config in
+        [&indented, &format!("\u{feff}{}", own.replace('\n', "\r\n")), &own.replacen(':', ": &all", 1), closed]
+    {
+        let dev = ungated();
+        dev.write("lefthook.yml", config);
+        let before = dev.read("lefthook.yml");
+        dev.run("git shadow install; lefthook dump").exits(0).says("git-shadow").says(if config == closed {
+            "parallel"
+        } else {
+            "mine"
+        });
+        dev.ok("git shadow uninstall");
+        assert_eq!(dev.read("lefthook.yml"), before);
+    }
+    let dev = ungated();
+    dev.run("echo '{pre-commit: {parallel: true}}' | tee lefthook.yml >$W/before; git shadow install")
+        .exits(2)
+        .says("cannot add the gate");
+    dev.ok("cmp lefthook.yml $W/before");
+}
+
+#[test]
+fn a_new_worktree_is_gated_before_its_hook_manager_has_run_there() {
+    for manager in [
+        "husky",
+        "mkdir .hooks; git config core.hooksPath .hooks",
+        "echo 'colors: false' >lefthook.yml; lefthook install",
+    ] {
+        let dev = ungated();
+        dev.ok(&format!("{manager}; git shadow install; git worktree add -q $W/linked"));
+        let linked = dev.at("linked");
+        linked.run("git shadow install --dry-run; git shadow doctor").exits(0);
+        linked.does("break_it");
+        linked.run("git push origin HEAD").exits(1).says("is not verified");
+        dev.ok("git shadow uninstall; git -C $W/linked push -q origin HEAD");
+    }
+}
+
+#[test]
+fn a_linked_worktrees_own_hooks_still_run() {
+    let dev = ungated();
+    dev.ok("husky; git shadow install; git worktree add -q $W/linked");
+    let linked = dev.at("linked");
+    linked.ok("husky; echo 'echo mine objects; exit 1' >.husky/pre-commit");
+    linked.run("git commit --allow-empty -m x").exits(1).says("mine objects");
+}
+
+#[test]
+fn a_git_with_configured_hooks_gets_one_and_no_file_of_the_users_is_edited() {
+    let old = ungated();
+    let dev = old.with_first_on_path(&tool("conda-new-git/bin"));
+    dev.ok("git shadow install");
+    old.does("break_it");
+    for shell in [&old, &dev] {
+        let refused = shell.run("git push").exits(1);
+        assert_eq!(refused.err.matches("is not verified").count(), 1, "{refused}");
+    }
+
+    dev.write(".husky/pre-push", &format!("{RECORDER}\n"));
+    dev.ok("git shadow uninstall; git reset -q --hard origin/main; husky");
+    let before = dev.fingerprint(".husky");
+    dev.run("git shadow install; git shadow install")
+        .exits(0)
+        .says("hook.git-shadow.command")
+        .says("installed already");
+    assert_eq!(dev.fingerprint(".husky"), before);
+    gates_and_chains(&dev);
+    dev.run("git worktree add -q $W/linked; cd $W/linked; git shadow doctor").exits(0);
+    dev.run("git config hook.git-shadow.enabled false; git shadow doctor").exits(1);
+    dev.ok("git shadow install; git shadow doctor; git shadow uninstall; ! grep -q shadow .git/config");
 }

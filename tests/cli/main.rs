@@ -25,6 +25,7 @@ mod outside;
 mod processes;
 mod python;
 mod receipts;
+mod remotes;
 mod review;
 mod server;
 mod shadownet;

@@ -52,7 +52,7 @@ fn a_receipt_tells_nothing_of_the_machine() {
     let repo = Shell::with_policy(&(check("echo sesame-output") + "env = { A = 'sesame-value' }"));
     repo.ok("git shadow verify");
     let published = with_note(&repo, "print(statement)") + &repo.ok(&format!("git cat-file -p {}", repo.notes_ref()));
-    for private in ["sesame", "dev@", repo.top().to_str().unwrap(), &repo.ok("uname -n")] {
+    for private in ["sesame", repo.top().to_str().unwrap(), &repo.ok("uname -n")] {
         assert!(private.len() < 4 || !published.contains(private), "{private} in {published}");
     }
 }

@@ -52,6 +52,15 @@ fn over_ssh() {
         clone.ok(&format!("git config core.sshCommand \"{ssh}\""));
     }
     refused_verified_accepted(&team, &format!("ssh://127.0.0.1:{port}$W/server"));
+
+    // Only a new connection reads the key, and says so here.
+    team.dev.ok(&format!("git config core.sshCommand \"{} -E $W/ssh.log\"", ssh.replace("=error", "=verbose")));
+    let connections = |push: &str| team.dev.ok(&format!(": >$W/ssh.log; {push}; grep -c ^Authenticated $W/ssh.log"));
+    assert_eq!(connections("git push -q origin HEAD:refs/heads/nothing-new"), "1");
+    team.bob.does("work bobs; verify; git push -q origin HEAD:wip/bobs");
+    team.dev.does("verify --force HEAD; git fetch -q");
+    assert_eq!(connections("git push -q origin origin/wip/bobs:refs/heads/bobs"), "2");
+    assert_eq!(team.server.receipts().len(), 3);
 }
 
 #[test]
@@ -59,4 +68,11 @@ fn over_smart_http() {
     let team = Team::new();
     let (_daemon, port) = serve(&team.server, "serve_git.py $W $W/port");
     refused_verified_accepted(&team, &format!("http://127.0.0.1:{port}/server"));
+
+    let sessions = |push: &str| {
+        team.dev
+            .ok(&format!(": >$W/trace; GIT_TRACE=$W/trace {push} -q; grep -c 'run_command: git-remote-http' $W/trace"))
+    };
+    team.dev.does("work 2; verify");
+    assert_eq!([sessions("git push"), sessions("git push origin HEAD:refs/heads/nothing-new")], ["2", "1"]);
 }

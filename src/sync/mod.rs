@@ -3,6 +3,8 @@
 //! What is published is always one new commit on the peer's own tip. So it is a fast-forward, and nothing else in the
 //! local notes or their history leaves this machine.
 
+mod seen;
+
 use std::collections::BTreeMap;
 use std::time::Duration;
 
@@ -22,7 +24,9 @@ const BATCH: usize = MAX_LINES / 2;
 pub struct Exchange<'a> {
     peer: Peer<'a>,
     /// The peer's refs as last seen, all present here.
-    theirs: BTreeMap<KeyId, CommitId>,
+    theirs: seen::Seen,
+    /// False while `theirs` is only remembered.
+    has_asked: bool,
     pub fetched: usize,
     pub published: usize,
     /// The peer's refs that cannot be read as notes.
@@ -80,10 +84,26 @@ fn surplus(
 impl<'a> Exchange<'a> {
     /// Adds the peer's receipts to this repository's.
     pub fn fetch(peer: Peer<'a>) -> Result<Self> {
-        let mut exchange =
-            Self { peer, theirs: BTreeMap::new(), fetched: 0, published: 0, unreadable: BTreeMap::new() };
-        exchange.catch_up()?;
+        let mut exchange = Self::resume(peer)?;
+        exchange.ask()?;
         Ok(exchange)
+    }
+
+    /// Goes by what the peer had at the last exchange, and opens no connection.
+    pub fn resume(peer: Peer<'a>) -> Result<Self> {
+        notes::restore(peer.repo)?;
+        let theirs = seen::read(&peer).unwrap_or_default();
+        Ok(Self { peer, theirs, has_asked: false, fetched: 0, published: 0, unreadable: BTreeMap::new() })
+    }
+
+    /// Adds the peer's receipts to this repository's, unless that has just been done.
+    pub fn ask(&mut self) -> Result<()> {
+        if self.has_asked { Ok(()) } else { self.catch_up() }
+    }
+
+    /// A repository that cannot be written only has to ask again.
+    fn remember(&self) {
+        let _ = seen::write(&self.peer, &self.theirs);
     }
 
     fn catch_up(&mut self) -> Result<()> {
@@ -111,6 +131,8 @@ impl<'a> Exchange<'a> {
                 Err(error) => drop(self.unreadable.insert(owner, error)),
             }
         }
+        self.has_asked = true;
+        self.remember();
         Ok(())
     }
 
@@ -179,12 +201,17 @@ impl<'a> Exchange<'a> {
                     self.theirs.insert(owner, commit);
                     self.merge(owner, commit)?;
                 }
+                self.remember();
                 if has_more {
                     continue;
                 }
                 return Ok(());
             };
 
+            if !self.has_asked {
+                self.catch_up()?;
+                continue;
+            }
             attempt += 1;
             let jitter = u64::from(getrandom::u32().unwrap_or(0) % (50 * attempt.min(10)));
             std::thread::sleep(Duration::from_millis(jitter));
