@@ -62,7 +62,13 @@ impl Idle {
     }
 
     /// The line that says so.
-    pub fn finish(self) -> Option<String> {
+    pub fn finish(self, command: &str) -> Option<String> {
+        if command.contains("--if-present")
+            && !self.is_ruled_out
+            && self.lines.iter().all(|line| line.starts_with("Scope: "))
+        {
+            return Some("--if-present found no such script".to_owned());
+        }
         let has_cue =
             |line: &&String| ["up to date", "Nothing to", "No ", "None of"].iter().any(|cue| line.contains(cue));
         let said = self.lines.iter().filter(has_cue).find(|line| NOTHING_TO_DO.is_match(line))?;

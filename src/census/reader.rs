@@ -66,7 +66,7 @@ impl Reader {
         if doubts.is_empty() {
             doubts.extend(streams.idle.silent_runner(&command).map(|runner| Doubt::NoSummary { runner }));
         }
-        doubts.extend(streams.idle.finish().map(|said| Doubt::DidNothing { said: files.shorten(&said) }));
+        doubts.extend(streams.idle.finish(&command).map(|said| Doubt::DidNothing { said: files.shorten(&said) }));
         let failures = streams.sections.finish(files, &doubts);
         Reading { census, doubts, failures }
     }

@@ -235,6 +235,21 @@ fn a_runner_that_was_started_and_said_nothing_has_died() {
 }
 
 #[test]
+fn other_reporters_are_counted() {
+    let json =
+        r#"{"numTotalTestSuites":1,"numTotalTests":3,"numPassedTests":1,"numFailedTests":0,"numPendingTests":2}"#;
+    let class_skipped = "test_a (t.A.test_a) ... ok\nsetUpClass (t.B) ... skipped 'no'\nsetUpClass (t.C) ... skipped 'no'\n\n\
+                         Ran 1 test in 0.000s\n\nOK (skipped=2)\n";
+    let dots = "bun test v1.5.0 (0)\n.\n1 pass\n2 skip\n0 fail\nRan 3 tests across 1 file. [1.00ms]\n";
+    for output in [json, class_skipped, dots] {
+        let Reading { census, doubts, .. } = read(output);
+        assert_eq!((census, doubts), (Some(Census { passed: 1, failed: 0, skipped: 2 }), Vec::new()), "{output}");
+    }
+    let unaffected = read(" RUN  v5.1.2 /project\n\nNo affected test files found, exiting with code 0\n");
+    assert_eq!(unaffected.doubts, [Doubt::NoTestPassed { runner: "vitest" }]);
+}
+
+#[test]
 fn rarer_forms_are_read() {
     let finished = "    Finished `test` profile [unoptimized] target(s) in 0.04s\n";
     let result =

@@ -187,6 +187,11 @@ impl Args {
         } else {
             let mut page = Page::new(Stream::Out);
             match after {
+                // That may be why a check has no history.
+                Err(error) if runs.iter().any(|ran| ran.outcome == Outcome::Error) => {
+                    conclude_failure(&mut page, &targets, &jobs, &runs);
+                    page.fault("warning", &error);
+                }
                 _ if !passed => conclude_failure(&mut page, &targets, &jobs, &runs),
                 Ok(report) if report.verified && report.trees.len() == 1 => {
                     page.marked(

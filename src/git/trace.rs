@@ -15,12 +15,18 @@ pub struct Question {
     pub command: String,
     /// Git did not know the revision.
     pub failed: bool,
+    /// The name of the program that asked, where the system tells it.
+    pub asker: String,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Topic {
-    /// Which files are staged or edited.
+    /// Which files differ from HEAD.
     Uncommitted,
+    /// Which files differ from the index, or what `git status` lists. It may only want to know that there are none.
+    Dirty,
+    /// Where the branch began. A makefile may ask for the sake of another target.
+    MergeBase,
     /// What has changed since a branch or a parent.
     Changes,
     /// The messages of several commits.
@@ -54,16 +60,18 @@ struct Event {
     name: Option<String>,
     worktree: Option<String>,
     code: Option<i32>,
+    ancestry: Option<Vec<String>>,
 }
 
 #[derive(Default)]
 struct Call {
     argv: Vec<String>,
     verb: String,
+    asker: String,
     is_in_checkout: bool,
 }
 
-/// The first question of each kind. Calls in other repositories, such as a test's own, are none of these.
+/// Each question once. Calls in other repositories, such as a test's own, are none of these.
 pub fn questions(mut trace: impl BufRead, checkout: &Path) -> Vec<Question> {
     let mut calls: HashMap<String, Call> = HashMap::new();
     let mut found: Vec<Question> = Vec::new();
@@ -80,6 +88,7 @@ pub fn questions(mut trace: impl BufRead, checkout: &Path) -> Vec<Question> {
         let Some(call) = calls.get_mut(&event.sid) else { continue };
         match event.event.as_str() {
             "cmd_name" => call.verb = event.name.unwrap_or_default(),
+            "cmd_ancestry" => call.asker = event.ancestry.into_iter().flatten().next().unwrap_or_default(),
             "def_repo" => call.is_in_checkout |= event.worktree.is_some_and(|top| top == checkout.to_string_lossy()),
             // A `| head` ends git by a signal.
             "exit" | "signal" => {
@@ -87,10 +96,8 @@ pub fn questions(mut trace: impl BufRead, checkout: &Path) -> Vec<Question> {
                 has_staged |= call.verb == "add";
                 let Some(question) = call.question(event.code.unwrap_or(0)) else { continue };
                 // A check that stages files itself asks what it has changed, which needs no history.
-                let is_own_change = question.topic == Topic::Uncommitted && has_staged;
-                if !is_own_change
-                    && !found.iter().any(|known| (known.topic, known.failed) == (question.topic, question.failed))
-                {
+                let is_own_change = matches!(question.topic, Topic::Uncommitted | Topic::Dirty) && has_staged;
+                if !is_own_change && found.len() < 1000 && !found.contains(&question) {
                     found.push(question);
                 }
             }
@@ -119,8 +126,20 @@ impl Call {
             // pre-commit's check of large files asks this under --all-files too.
             "diff" if arguments == ["--staged", "--name-only", "--diff-filter=A"] => return None,
             "diff" | "diff-index" if has(&["--cached", "--staged"]) => Topic::Uncommitted,
-            "diff" if lists_files && (has(&["HEAD"]) || starts("--diff-filter")) => Topic::Uncommitted,
-            "diff-tree" | "merge-base" | "cherry" | "format-patch" | "range-diff" => Topic::Changes,
+            "diff" if has(&["HEAD"]) && (lists_files || has(&["--check"])) => Topic::Uncommitted,
+            "diff" if lists_files || has(&["--check"]) => Topic::Dirty,
+            "diff-index" | "diff-files" if lists_files => Topic::Dirty,
+            "ls-files"
+                if has(&["--modified"])
+                    || arguments
+                        .iter()
+                        .any(|word| !word.starts_with("--") && word.starts_with('-') && word.contains('m')) =>
+            {
+                Topic::Dirty
+            }
+            "status" => Topic::Dirty,
+            "merge-base" => Topic::MergeBase,
+            "diff-tree" | "cherry" | "format-patch" | "range-diff" => Topic::Changes,
             "log" | "show" | "whatchanged" if lists_files => Topic::Changes,
             "rev-list" if has(&["--count"]) && failed => Topic::Revision,
             "log" | "rev-list" if failed => Topic::Changes,
@@ -142,7 +161,7 @@ impl Call {
             _ => return None,
         };
         let command = format!("git {}", words.join(" ")).chars().take(100).collect();
-        Some(Question { topic, command, failed })
+        Some(Question { topic, command, failed, asker: self.asker.clone() })
     }
 }
 

@@ -101,10 +101,9 @@ fn beyond_the_tree(clues: &Clues<'_>, sources: &str) -> Vec<Lack> {
     let mut lacks = Vec::new();
     lacks.extend(outside_path(clues, sources).map(Lack::Outside));
     if clues.history != Some(History::Commit) {
-        let question = clues
-            .questions
-            .iter()
-            .find(|found| found.topic == Topic::Tags || (found.topic == Topic::Revision && found.failed));
+        let question = clues.questions.iter().find(|found| {
+            found.topic == Topic::Tags || (matches!(found.topic, Topic::Revision | Topic::MergeBase) && found.failed)
+        });
         lacks.extend(question.map(|question| Lack::History(question.command.clone())));
     }
     let reads_variable =

@@ -2,8 +2,7 @@
 
 use crate::census::{Doubt, Reading};
 use crate::error::Error;
-use crate::git::trace::{Question, Topic};
-use crate::policy::{Definition, FILE, History};
+use crate::policy::{Definition, FILE};
 use crate::text::count;
 
 /// Why exit code 0 does not show that the tests passed.
@@ -55,46 +54,4 @@ pub fn about_tests(reading: &Reading, definition: &Definition) -> Option<Error> 
         ),
         _ => None,
     }
-}
-
-/// Whether a check looked for changed files among the uncommitted ones alone.
-pub fn asks_only_for_uncommitted(questions: &[Question]) -> bool {
-    let asks = |topic| questions.iter().any(|question| question.topic == topic);
-    asks(Topic::Uncommitted) && !asks(Topic::Changes)
-}
-
-/// A question to git that the checkout could not answer truly, so that the check went by nothing.
-pub fn about_history(questions: &[Question], history: Option<History>, reading: &Reading) -> Option<Error> {
-    let ran_tests = reading.census.is_some_and(|census| census.passed + census.failed > 0);
-    let is_unanswered = |question: &&Question| match question.topic {
-        Topic::Tags => false,
-        Topic::Revision | Topic::LastMessage if ran_tests => false,
-        Topic::Messages | Topic::LastMessage => history != Some(History::Commit),
-        // Tools try several names for the default branch.
-        Topic::Revision => history.is_none() || !questions.iter().any(|other| other.topic == Topic::Changes),
-        Topic::Changes => history.is_none() || question.failed,
-        Topic::Uncommitted => {
-            history.is_none() || (history == Some(History::Commit) && asks_only_for_uncommitted(questions))
-        }
-    };
-    let Question { topic, command, .. } = questions.iter().find(is_unanswered)?;
-    let wants_commits = questions.iter().any(|other| matches!(other.topic, Topic::Messages | Topic::LastMessage));
-    let name_the_base = "have the command compare with origin/HEAD, which is the merge base with the default branch";
-    let (lack, hint) = match history {
-        None | Some(History::Base) if wants_commits => {
-            ("has no real commits", format!("give the check history = \"commit\" in {FILE}"))
-        }
-        None => (
-            "has no history",
-            format!(
-                "give the check history = \"base\" in {FILE} to compare with the default branch, or have it check all files"
-            ),
-        ),
-        Some(_) if *topic == Topic::Uncommitted => ("has nothing uncommitted", name_the_base.to_owned()),
-        Some(History::Base) => {
-            ("has no such revision", format!("{name_the_base}; for earlier commits, set history = \"commit\""))
-        }
-        Some(History::Commit) => ("has no such revision", name_the_base.to_owned()),
-    };
-    Some(Error::new(format!("it ran `{command}`, but the checkout {lack}")).hint(hint))
 }

@@ -10,7 +10,8 @@ const LAST_LINES: usize = 15;
 /// The programs that the output says were not found, and that the check cannot do without. The last comes first.
 pub fn programs<'a>(output: &'a [String], exit_code: i32, script_lines: &[String]) -> Vec<&'a str> {
     let searched = if matches!(exit_code, 0 | 127) { output.len() } else { LAST_LINES };
-    let mut names: Vec<_> = output.iter().rev().take(searched).filter_map(|line| not_found(line)).take(20).collect();
+    let mut names: Vec<_> =
+        output.iter().rev().take(searched).filter_map(|line| not_found(line, script_lines)).take(20).collect();
     if exit_code != 127 {
         names.retain(|name| {
             let calls = |line: &&String| scripts::paths(line).iter().any(|word| word == Path::new(name));
@@ -30,8 +31,11 @@ fn has_fallback(line: &str, name: &str) -> bool {
         || after.split(';').next().and_then(|command| command.split_once("||")).is_some_and(|(_, rest)| goes_on(rest))
 }
 
-/// As a shell, make, env or cargo says it. A program named by a relative path is the tree's own to provide.
-fn not_found(line: &str) -> Option<&str> {
+/// As a shell or another starter of programs says it. A program named by a relative path is the tree's own to provide.
+fn not_found<'a>(line: &'a str, script_lines: &[String]) -> Option<&'a str> {
+    const QUOTES: [char; 5] = ['\'', '‘', '’', '`', '"'];
+    let is_started_by_find =
+        |name: &str| script_lines.iter().any(|line| line.contains(&format!("-exec {} ", name.trim_matches(QUOTES))));
     let parts: Vec<_> = line.split(": ").filter(|part| *part != "exec").collect();
     let is_line_number = |part: &str| part.trim_start_matches("line ").parse::<u32>().is_ok();
     let is_starter = |part: &str| {
@@ -43,9 +47,14 @@ fn not_found(line: &str) -> Option<&str> {
         [.., number, name, "not found"] if is_line_number(number) => name,
         [.., number, name, "No such file or directory"] if is_line_number(number) && name.contains("/bin/") => name,
         [starter, name, "No such file or directory"] if is_starter(starter) => name,
+        ["timeout", start, "No such file or directory"] => start.strip_prefix("failed to run command ")?,
+        ["error", "Failed to spawn", name] => name,
+        // find says the same of a folder that it was to search.
+        ["find", name, "No such file or directory"] if is_started_by_find(name) => name,
+        _ if line.contains("ERR_PNPM") => line.split_once(" Command ")?.1.strip_suffix(" not found")?,
         _ => return None,
     };
-    let name = name.trim_matches(['\'', '‘', '’', '`', '"']);
+    let name = name.trim_matches(QUOTES);
     let is_program =
         !name.is_empty() && !name.contains(char::is_whitespace) && (name.starts_with('/') || !name.contains('/'));
     is_program.then_some(name)

@@ -15,6 +15,7 @@ mod missing;
 mod path_links;
 mod plan;
 mod python;
+mod questions;
 mod recipe;
 mod runner;
 pub mod sandbox;

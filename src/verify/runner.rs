@@ -13,7 +13,7 @@ use super::checkout::Reuse;
 use super::environment::{self, Environment};
 use super::python::Installs;
 use super::sandbox::Sandbox;
-use super::{Job, Outcome, Phase, Ran, doubts, junit, missing};
+use super::{Job, Outcome, Phase, Ran, doubts, junit, missing, questions};
 use crate::cache::Cache;
 use crate::census::Reading;
 use crate::checkouts::Home;
@@ -133,9 +133,8 @@ impl Runner<'_> {
                 Error::new("it has history = \"commit\", and the working tree has uncommitted changes")
                     .hint("commit them, or run the other checks with `--check NAME`")
             }
-            _ => Error::new("it has `history`, and no merge base with the default branch is known").hint(
-                "run `git fetch`, with `--unshallow` in a shallow clone; `git shadow status` says what else is lacking",
-            ),
+            _ => Error::new("it has `history`, and no merge base with the default branch is known")
+                .hint("run `git fetch`, with `--unshallow` in a shallow clone"),
         }
     }
 
@@ -214,7 +213,8 @@ fn doubt_of(attempt: &mut Attempt<'_>, job: &Job, layout: &Layout, exit_code: i3
         }
     }
     let last = attempt.last.as_ref()?;
-    let about_history = doubts::about_history(&last.questions, definition.history, &last.reading);
+    let about_history =
+        questions::unanswered(&last.questions, definition.history, &last.reading, &attempt.script_lines());
     if exit_code != 0 {
         return about_history;
     }

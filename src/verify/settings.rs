@@ -73,6 +73,11 @@ pub(super) fn apply(variables: &mut Variables, layout: &Layout, root: &Path) -> 
     // Go's cache of results misses what a test's child process reads. The variable also overrules `go env -w`.
     let flags = variables.entry("GOFLAGS".into()).or_default();
     *flags = format!("-count=1 {}", flags.to_string_lossy()).trim_end().into();
+    // Node looks for packages there last. The option also turns NODE_PATH off.
+    let has_packages = |home: PathBuf| [".node_modules", ".node_libraries"].iter().any(|name| home.join(name).exists());
+    if dirs::home().is_some_and(has_packages) && !variables.contains_key(OsStr::new("NODE_PATH")) {
+        variables.entry("NODE_OPTIONS".into()).or_default().push(" --no-global-search-paths");
+    }
     // Whoever runs a tree's check runs its code.
     set_default(variables, "MISE_TRUSTED_CONFIG_PATHS", root);
     pin_cargo_target(root)

@@ -46,6 +46,7 @@ fn exit_0_is_no_pass_unless_tests_passed() {
         ("pytest -q", "def test_a(): os._exit(0)", "pytest ended before its summary"),
         ("python3 -m unittest", "os._exit(0)", "unittest ended before its summary"),
         ("node --test", "", "no test passed"),
+        ("echo {} >package.json; npm run tests --if-present", "", "the command did nothing"),
         ("make state", "", "the command did nothing"),
     ] {
         let repo = Shell::with_check(run);

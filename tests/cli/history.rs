@@ -20,6 +20,10 @@ fn a_check_that_asks_what_has_changed_signs_nothing_and_is_told_what_to_set() {
         ("sh -c 'git diff --name-only origin/main | xargs -r false'", "base"),
         ("git diff --cached --name-only | xargs -r false", "base"),
         ("for file in $(git diff-tree -r --name-only HEAD); do false; done", "base"),
+        ("git ls-files -m | xargs -r false", "base"),
+        ("files=$(git status --porcelain | cut -c4-)\nfor file in $files; do false; done", "base"),
+        ("cat $(git diff --name-only) /dev/null", "base"),
+        ("git diff --check", "base"),
         ("if git rev-parse -q --verify main; then false; fi", "base"),
         ("git diff HEAD~1 --exit-code -- migrations", "base"),
         ("git log -1 --format=%B | grep -qv WIP", "commit"),
@@ -35,6 +39,7 @@ fn a_check_that_asks_what_has_changed_signs_nothing_and_is_told_what_to_set() {
 fn harmless_calls_of_git_stay_harmless() {
     let calls = "git describe || echo dev; git describe --always --dirty; git rev-parse --abbrev-ref HEAD; git log -1 --format=%H:%ct; git log -1 --oneline
         git diff --exit-code; test -z \"$(git diff --name-only)$(git status --porcelain)$(git diff-index --name-only HEAD)\"
+        dirty=$(git status --porcelain); if [ -n \"$dirty\" ]; then echo $dirty; false; fi
         git diff --check $(git hash-object -t tree /dev/null); git add -A; test -z \"$(git diff --cached --name-only)\"
         cd $(mktemp -d); git init -q; git diff --name-only origin/main || true";
     Shell::with_check(calls).run("git shadow verify").exits(0).omits("hint");
@@ -104,6 +109,21 @@ fn tools_that_look_at_uncommitted_files_get_the_changes_since_the_base() {
         repo.write(file, "test('a', () => {})");
         repo.ok("git shadow verify");
     }
+}
+
+#[test]
+fn a_check_that_looks_at_the_base_and_at_staged_files_must_pass_both() {
+    let staged = "git diff --cached --name-only | xargs -r grep -L fine | (! grep .)";
+    let repo = on_a_branch(&(check(&format!("git diff --check origin/HEAD...HEAD; {staged}")) + "history = 'base'"));
+    for (content, code) in [("fine", 0), ("fine ", 1), ("other", 1)] {
+        repo.run(&format!("echo '{content}' >new; git shadow verify")).exits(code);
+    }
+}
+
+#[test]
+fn a_base_that_is_looked_up_and_not_used_does_not_void_the_tests() {
+    Shell::with_check("base=$(git merge-base origin/main HEAD || echo HEAD); printf 'TAP version 13\\nok 1\\n1..1\\n'")
+        .ok("git shadow verify");
 }
 
 #[test]

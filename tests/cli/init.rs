@@ -76,6 +76,7 @@ fn python_with_uv() {
     ));
     repo.ok("uv lock -q");
     works_unedited(&repo, "uv", BREAK_CART);
+    repo.run("touch tests/test_more.py src/cart/tax.py; git shadow verify || git shadow show --log").omits("emptied");
 }
 
 #[test]

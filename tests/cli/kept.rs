@@ -93,12 +93,33 @@ fn a_build_goes_with_its_recipe_and_earlier_builds_stay() {
 #[test]
 fn a_source_that_the_build_tool_forgot_is_built_again() {
     let repo = Shell::with_policy(&(check("make -s; grep -q good out") + "keep = ['out']"));
-    repo.write("Makefile", "out: main.c\n\techo ran >>$W/runs; cat main.c rate.h >out\n");
-    repo.ok("touch main.c; echo good >rate.h; git shadow verify; touch README; git shadow verify");
+    repo.write("Makefile", "out: main.c\n\techo ran >>$W/runs; cat main.c rate.c >out\n");
+    repo.ok("touch main.c; echo good >rate.c; git shadow verify; touch README; git shadow verify");
     assert_eq!(repo.runs(), 1);
+    repo.run("echo bad >rate.c; git shadow verify").exits(1);
+    repo.run("git shadow show --log").says("rate.c has changed, but the build did not read it again");
+    repo.ok("echo good again >rate.c; git shadow verify");
+}
+
+#[test]
+fn a_header_is_not_left_to_a_build_tool_that_does_not_know_who_includes_it() {
+    let repo = Shell::with_policy(&(check("make -s a.o b.o; grep -q good b.o") + "keep = ['*.o']"));
+    repo.write("Makefile", "a.o: rate.h\n\tcp rate.h a.o\nb.o:\n\tcat first/rate.h rate.h | head -1 >b.o\n");
+    repo.ok("echo good >rate.h; git shadow verify");
     repo.run("echo bad >rate.h; git shadow verify").exits(1);
-    repo.run("git shadow show --log").says("rate.h has changed, but the build did not read it again");
     repo.ok("echo good again >rate.h; git shadow verify");
+    repo.run("mkdir first; echo bad >first/rate.h; git shadow verify").exits(1);
+}
+
+#[test]
+fn a_file_is_not_new_because_another_link_to_it_went() {
+    let install = "[ -e deps/done ] || { mkdir deps; ln $W/store deps/lib; touch deps/done; sleep 0.02; }";
+    let repo = Shell::with_policy(
+        &(check(&format!("{install}; cat state deps/lib; ln -f $W/store $W/other; rm $W/other")) + "keep = ['deps']"),
+    );
+    repo.ok(
+        "touch $W/store; git config shadow.checkouts $W/place; git shadow verify; echo edit >state; git shadow verify",
+    );
 }
 
 #[test]
@@ -177,6 +198,24 @@ fn cargo_serves_no_old_output_of_a_build_script() {
     repo.ok("echo 3 >rate.txt; git shadow verify");
     repo.write("build.rs", &script("other.rs"));
     repo.run("git shadow verify").exits(1).says("rate.rs");
+}
+
+#[test]
+fn cargo_keeps_the_builds_of_dependencies_through_any_edit() {
+    let library = Shell::repo();
+    library.write("Cargo.toml", "[package]\nname = 'rate-table'\nedition = '2021'");
+    library.write("src/lib.rs", "");
+    library.commit();
+    let repo = cargo_project(&format!(
+        "[lib]\ndoctest = false\n[dependencies]\nrate-table.git = 'file://{}'",
+        library.dir.display()
+    ));
+    repo.write("build.rs", "fn main() { println!(\"cargo:rerun-if-changed=build.rs\") }");
+    repo.write("src/lib.rs", "#[test] fn passes() {}");
+    repo.run("git shadow verify; git shadow show --log").exits(0).says("Compiling rate-table");
+    repo.run("touch NOTES; git shadow verify; git shadow show --log").exits(0).omits("Compiling rate-table");
+    let again = repo.run("touch MORE; echo >>Cargo.toml; git shadow verify; git shadow show --log");
+    again.exits(0).omits("Compiling rate-table").omits("ran it again");
 }
 
 #[test]

@@ -54,7 +54,7 @@ fn a_checkout_that_is_removed_or_replaced_during_a_run_is_an_error() {
 #[test]
 fn a_package_in_the_home_folder_is_out_of_reach() {
     let repo = Shell::with_check("node -e 'require(\"adder\")'");
-    repo.run("mkdir -p ~/node_modules/adder; touch ~/node_modules/adder/index.js; git shadow verify").exits(1);
+    repo.run("mkdir ~/{,.}node_modules; touch ~/{,.}node_modules/adder.js; git shadow verify").exits(1);
 }
 
 #[test]
@@ -146,8 +146,17 @@ fn a_pretended_version_is_the_projects_alone() {
 
 #[test]
 fn a_missing_program_is_an_error_and_a_missing_script_a_failure() {
-    for run in ["shoplint state", "sh -c shoplint", "make", "env shoplint", "test -z \"$(shoplint)\"", "cargo shoplint"]
-    {
+    for run in [
+        "shoplint state",
+        "sh -c shoplint",
+        "make",
+        "env shoplint",
+        "test -z \"$(shoplint)\"",
+        "cargo shoplint",
+        "timeout 9 shoplint",
+        "find state -exec shoplint {} \\;",
+        "uv run shoplint",
+    ] {
         let repo = Shell::with_check(run);
         repo.write("Makefile", "all:\n\tshoplint state\n");
         repo.run("git shadow verify").exits(2).says("the program `shoplint` was not found").says("nothing was signed");

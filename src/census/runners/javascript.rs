@@ -39,13 +39,26 @@ pub static VITEST: Runner = Runner {
         always(Starts("Test Files "), r"^ ?Test Files  (?:.* \(\d+\)|no tests)$", &[Join]),
         during(Starts("Tests "), r"^ {5,6}Tests  (?<counts>.* \(\d+\)|no tests)$", &[Count, End]),
         after(Starts("Errors "), r"^ {4,5}Errors  \d+ error", &[Fail]),
-        always(Starts("No test files found"), r"^No test files found, exiting with code", &[Join, Count, End]),
+        always(Starts("No "), r"^No (?:affected )?test files found, exiting with code", &[Join, Count, End]),
+        // `--reporter=json`. jest's has its keys in another order, and comes with the usual summary.
+        always(
+            Starts(r#"{"numTotalTestSuites":"#),
+            r#""numTotalTests":\d+,"numPassedTests":(?<passed>\d+),"numFailedTests":(?<failed>\d+),"numPendingTests":(?<skipped>\d+)"#,
+            &[Code(only_report)],
+        ),
         during(Starts("BENCH "), r"^ BENCH  Summary", &[Withdraw]),
         during(Starts("FAIL "), r"^ FAIL  +(?<test>.+)$", &[Failure]),
         during(Starts("⎯"), r"^⎯", &[CloseSection]),
     ],
     message: r"^(\w.*)",
 };
+
+/// Beside another reporter, it would count the same tests again.
+fn only_report(runs: &mut Runs, line: &Line<'_>) {
+    if runs.open(&VITEST).is_none() && runs.ended(&VITEST).is_none() {
+        runs.end(&VITEST).count(&line.found);
+    }
+}
 
 /// mocha starts with two blank lines and an indented one, and many programs print ticks. Only both are a start.
 pub static MOCHA: Runner = Runner {
@@ -126,7 +139,7 @@ pub static BUN: Runner = Runner {
     has_parts: false,
     rules: &[
         always(Starts("bun test v"), r"^bun test v\d+\.\d+", &[Start]),
-        during(Number(" "), r"^ +(?<counts>\d+ (?:pass|skip|todo|fail|errors?))$", &[Count, CloseSection]),
+        during(Number(" "), r"^ *(?<counts>\d+ (?:pass|skip|todo|fail|errors?))$", &[Count, CloseSection]),
         during(Starts("Ran "), r"^Ran \d+ tests? across \d+ files?\.", &[Count, End]),
         during(
             Any,

@@ -139,8 +139,8 @@ pub static UNITTEST: Runner = Runner {
         always(Starts("Creating test database "), r"^Creating test database for alias ", &[Join]),
         always(
             Starts("test"),
-            r"^test\w* \(\w+\.[\w.]+\) \.\.\.(?: |$)",
-            &[Join, Update(|run, _| run.progress.seen += 1)],
+            r"^test\w* \(\w+\.[\w.]+\) \.\.\.(?<passed> ok$)?(?: |$)",
+            &[Join, Update(verbose_line)],
         ),
         always(Starts("-----"), r"^-{70}$", &[Code(dots)]),
         always(Starts("Ran "), r"^Ran (?<total>\d+) tests? in \d+\.\d+s$", &[Code(ran), CloseSection]),
@@ -158,6 +158,11 @@ pub static UNITTEST: Runner = Runner {
 };
 
 const UNITTEST_FAILURE: &str = r"^(?:FAIL|ERROR): (?<test>\S+ \(.*)$";
+
+fn verbose_line(run: &mut Run, found: &Found<'_>) {
+    run.progress.seen += 1;
+    run.progress.points.passed += u64::from(found.has("passed"));
+}
 
 fn dots(runs: &mut Runs, line: &Line<'_>) {
     let marks = line.previous.unwrap_or_default();

@@ -14,7 +14,7 @@ use super::log::Log;
 use super::python::{self, Guard};
 use super::runner::{Progress, Runner};
 use super::sandbox;
-use super::{Job, Phase, copy, doubts, junit, path_links, recipe, scripts, settings};
+use super::{Job, Phase, copy, junit, path_links, questions, recipe, scripts, settings};
 use crate::census::{Doubt, Files, Reading};
 use crate::error::{Error, Result};
 use crate::files;
@@ -207,7 +207,7 @@ impl<'a> Attempt<'a> {
             stale = Some("it found its work done by an earlier run".to_owned());
         }
         let unhidden = if exit_code == 0 { None } else { self.retry_unhidden() };
-        let retry = stale.map(Try::Void).or(unhidden).or_else(|| self.retry_staged());
+        let retry = stale.map(Try::Void).or(unhidden).or_else(|| self.retry_staged(exit_code));
         Ok(retry.unwrap_or(Try::Counts(Finished { exit_code, duration })))
     }
 
@@ -307,9 +307,12 @@ impl<'a> Attempt<'a> {
         Some(Try::Void("it seems to need privileges that a namespace takes away".to_owned()))
     }
 
-    fn retry_staged(&mut self) -> Option<Try> {
+    fn retry_staged(&mut self, exit_code: i32) -> Option<Try> {
+        let asked = &self.last.as_ref()?.questions;
         let is_wanted = self.definition().history == Some(History::Base) && self.changes == Changes::Committed;
-        if !is_wanted || !doubts::asks_only_for_uncommitted(&self.last.as_ref()?.questions) {
+        // A check that looks at both must pass in both ways.
+        let has_failed_on_base = exit_code != 0 && questions::asks_for_base(asked);
+        if !is_wanted || has_failed_on_base || !questions::asks_for_uncommitted(asked) {
             return None;
         }
         self.changes = Changes::Staged;

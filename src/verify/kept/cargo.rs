@@ -2,23 +2,37 @@
 
 use std::path::Path;
 
-use super::{Kept, shown};
+use super::{Kept, Tracked, shown};
 use crate::access::Time;
 use crate::error::Result;
 use crate::files;
 use crate::git::as_path;
 
-pub fn is_manifest(path: &[u8]) -> bool {
-    as_path(path).ends_with("Cargo.toml")
+/// The names of the tree's own packages.
+pub fn packages(root: &Path, tracked: &Tracked) -> Vec<String> {
+    let name = |manifest: &Vec<u8>| {
+        let table = std::fs::read_to_string(root.join(as_path(manifest))).ok()?.parse::<toml::Table>().ok()?;
+        Some(table.get("package")?.get("name")?.as_str()?.to_owned())
+    };
+    tracked.0.keys().filter(|path| as_path(path).ends_with("Cargo.toml")).filter_map(name).collect()
 }
 
-/// Cargo names these by a hash of what the manifests say, so a new dependency need not cost the builds of the others.
-pub fn is_fingerprinted(path: &[u8]) -> bool {
+/// Cargo builds a package again if its fingerprint is gone, so neither the builds of dependencies nor the compiler's own
+/// caches need go, whenever they were written.
+pub fn may_stay(path: &[u8], packages: &[String]) -> bool {
     let parts: Vec<_> = path.split(|byte| *byte == b'/').collect();
-    parts.contains(&&b"target"[..])
-        && parts
-            .windows(2)
-            .any(|pair| matches!(pair, [b"debug" | b"release", b"deps" | b"build" | b"incremental" | b".fingerprint"]))
+    let is_own = |unit: &[u8]| {
+        let name = unit.rsplitn(2, |byte| *byte == b'-').nth(1);
+        packages.iter().any(|own| Some(own.as_bytes()) == name)
+    };
+    !packages.is_empty()
+        && parts.windows(3).any(|parts| match parts {
+            [b"debug" | b"release", b"deps" | b"incremental", _] => true,
+            [b"debug" | b"release", b"build" | b".fingerprint", unit] => {
+                unit.contains(&b'-') && !is_own(unit) && !packages.iter().any(|own| own.as_bytes() == *unit)
+            }
+            _ => false,
+        })
 }
 
 impl Kept {

@@ -17,7 +17,9 @@ impl Kept {
         let (edited, removed): (Vec<_>, Vec<_>) = altered.partition(|path| new.0.contains_key(*path));
         let listings: HashSet<_> = added.iter().chain(&removed).map(|path| parent(path)).collect();
 
-        let mut changed = edited.iter().chain(&removed).chain(&listings);
+        let moved = added.iter().chain(&removed).filter(|path| !self.is_module_of_editable_install(path));
+        let listed: Vec<_> = moved.map(|path| parent(path)).collect();
+        let mut changed = edited.iter().chain(&removed).chain(&listed);
         if let Some(path) = changed.find(|path| self.read_by_setup.contains(**path)) {
             return Err(Error::new(format!("{} has changed, and setup had read it", shown(path))));
         }
@@ -28,30 +30,48 @@ impl Kept {
         }
 
         let mut stale_since = self.stale_since.take();
-        let mut manifests_read = None;
+        let knows_includes =
+            || self.untracked.iter().any(|(path, entry)| entry.is_under_keep && names::lists_dependencies(path));
+        let trusts_headers = edited.iter().any(|path| names::is_header(path)) && knows_includes();
         for path in edited.iter().chain(&removed) {
             let Some(&read) = self.first_reads.get(*path) else { continue };
             let is_edit = new.0.contains_key(*path);
-            if is_edit && names::is_compiled(path) {
+            if is_edit && (names::is_compiled(path) || (trusts_headers && names::is_header(path))) {
                 self.unconfirmed.insert(path.to_vec());
-            } else if is_edit && cargo::is_manifest(path) {
-                manifests_read = earlier(manifests_read, read);
             } else if !(is_edit && is_self_checking(path)) {
                 stale_since = earlier(stale_since, read);
             }
         }
-        self.unconfirmed
-            .extend(listings.iter().filter(|path| self.first_reads.contains_key(**path)).map(|path| path.to_vec()));
-        if let Some(time) = manifests_read {
-            self.remove_written_since(root, time, |path| !cargo::is_fingerprinted(path))?;
+        // A new header may be found before one of its name that was included.
+        let headers: HashSet<_> =
+            added.iter().filter(|path| names::is_header(path)).map(|path| names::name(path)).collect();
+        let hidden = self.first_reads.iter().filter(|(path, _)| headers.contains(names::name(path)));
+        stale_since = hidden.map(|(_, read)| *read).chain(stale_since).min();
+        for folder in listings {
+            match self.first_reads.get(folder) {
+                Some(read) if self.lists_folders_once => stale_since = earlier(stale_since, *read),
+                Some(_) => drop(self.unconfirmed.insert(folder.to_vec())),
+                None => {}
+            }
         }
         if let Some(time) = stale_since {
-            self.remove_written_since(root, time, |_| true)?;
+            self.remove_written_since(root, time, &cargo::packages(root, new))?;
             self.first_reads.retain(|_, read| *read < time);
         }
         let last_build = self.last_build();
         self.unconfirmed.retain(|path| self.first_reads.get(path).is_some_and(|read| last_build >= Some(*read)));
         Ok(())
+    }
+
+    /// Such an install lists a package's modules and the tests, and finds them in the tree all the same. One that read a
+    /// module beside this one may have copied them.
+    fn is_module_of_editable_install(&self, path: &[u8]) -> bool {
+        let folder = parent(path);
+        names::is_python(path)
+            && names::name(path) != b"__init__.py"
+            && !matches!(names::name(folder), b"" | b"src")
+            && self.is_editable_install
+            && !self.read_by_setup.iter().any(|read| parent(read) == folder && names::is_python(read))
     }
 
     /// Looking for a file that is not there leaves no trace. But a script names the files that it looks for, and a tool
@@ -77,9 +97,9 @@ impl Kept {
         added.iter().copied().find(matters)
     }
 
-    fn remove_written_since(&mut self, root: &Path, time: Time, is_affected: impl Fn(&[u8]) -> bool) -> Result<()> {
+    fn remove_written_since(&mut self, root: &Path, time: Time, cargo_packages: &[String]) -> Result<()> {
         let is_stale = |(path, entry): &(&Vec<u8>, &Entry)| {
-            entry.is_under_keep && entry.written >= Some(time) && is_affected(path)
+            entry.is_under_keep && entry.written >= Some(time) && !cargo::may_stay(path, cargo_packages)
         };
         let mut stale: Vec<_> = self.untracked.iter().filter(is_stale).map(|(path, _)| path.clone()).collect();
         if let Some(path) = stale.iter().find(|path| self.untracked[*path].by_setup) {

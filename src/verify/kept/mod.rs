@@ -85,6 +85,10 @@ pub struct Kept {
     missed: Option<Missed>,
     /// The check's tools have been seen to take an output for granted after it was cleaned.
     trusts_cleaned_outputs: bool,
+    /// Or not to list a folder again after it has changed.
+    lists_folders_once: bool,
+    /// Setup has installed a Python package of the tree in place.
+    is_editable_install: bool,
 }
 
 #[derive(Serialize, Deserialize)]

@@ -2,7 +2,7 @@
 
 use crate::git::as_path;
 
-fn name(path: &[u8]) -> &[u8] {
+pub fn name(path: &[u8]) -> &[u8] {
     path.rsplit(|byte| *byte == b'/').next().unwrap_or_default()
 }
 
@@ -13,10 +13,26 @@ fn has_extension(path: &[u8], list: &str) -> bool {
 /// A source whose edits are left to the build tool, so that builds stay incremental. Any other file may be a recipe,
 /// such as a makefile or a generator, and no tool removes what an earlier recipe made.
 pub fn is_compiled(path: &[u8]) -> bool {
-    has_extension(
-        path,
-        "rs c h cc cpp cxx hh hpp hxx m mm cu go java kt scala swift cs fs zig hs ml mli ex erl dart ts tsx",
-    )
+    has_extension(path, "rs c cc cpp cxx m mm cu java kt scala swift cs fs zig hs ml mli ex erl dart")
+}
+
+/// A build tool knows who includes one only if the compiler has told it.
+pub fn is_header(path: &[u8]) -> bool {
+    has_extension(path, "h hh hpp hxx")
+}
+
+/// Where a compiler has told it.
+pub fn lists_dependencies(path: &[u8]) -> bool {
+    has_extension(path, "d Po") || name(path) == b".ninja_deps"
+}
+
+/// What an editable install of a Python package leaves in its environment.
+pub fn marks_editable_install(path: &[u8]) -> bool {
+    name(path).starts_with(b"__editable__") || has_extension(path, "egg-link")
+}
+
+pub fn is_python(path: &[u8]) -> bool {
+    has_extension(path, "py")
 }
 
 /// Its tool compares it with the sources on every run, and makes it again if it is missing.

@@ -33,6 +33,7 @@ impl Kept {
             let unchanged = before.remove(&found.path).filter(|entry| entry.stamp == found.stamp);
             self.untracked.insert(found.path, unchanged.unwrap_or(made));
         }
+        self.is_editable_install = self.untracked.keys().any(|path| names::marks_editable_install(path));
         // A setup that finds its kept state may skip work whose results were cleaned.
         let is_missed =
             |(path, entry): &(&Vec<u8>, &Entry)| entry.by_setup && !entry.is_under_keep && !names::is_by_product(path);
@@ -114,6 +115,7 @@ impl Kept {
         let (read, path) =
             self.unconfirmed.iter().filter_map(|path| Some((*self.first_reads.get(path)?, path))).min()?;
         self.stale_since = earlier(self.stale_since, read);
+        self.lists_folders_once |= !names::is_compiled(path) && !names::is_header(path);
         Some(format!("{} has changed, but the build did not read it again", shown(path)))
     }
 }

@@ -58,7 +58,9 @@ pub fn untracked(view: &View<'_>) -> Vec<Found> {
 fn list(view: &View<'_>, (folder, is_all_kept): &Folder) -> (Vec<Found>, Vec<Folder>) {
     let (mut found, mut folders) = (Vec::new(), Vec::new());
     let is_tracked_folder = view.tracked.0.contains_key(folder);
-    for entry in files::entries(&view.root.join(as_path(folder))) {
+    let on_disk = view.root.join(as_path(folder));
+    let listed_at = on_disk.metadata().map_or(Time::MAX, |meta| access::changed_at(&meta));
+    for entry in files::entries(&on_disk) {
         let name = entry.file_name();
         let path = [&folder[..], if folder.is_empty() { &b""[..] } else { b"/" }, name.as_bytes()].concat();
         let is_tracked = is_tracked_folder && view.tracked.0.contains_key(&path);
@@ -71,7 +73,12 @@ fn list(view: &View<'_>, (folder, is_all_kept): &Folder) -> (Vec<Found>, Vec<Fol
         }
         if !is_tracked && let Ok(meta) = entry.metadata() {
             let is_under_keep = *is_all_kept || view.keep.matches(as_path(&path));
-            found.push(Found { path, stamp: Stamp::of(&meta), changed_at: access::changed_at(&meta), is_under_keep });
+            let mut changed_at = access::changed_at(&meta);
+            // Making or removing another link to a file changes it too. This one is no newer than its folder's list.
+            if meta.is_file() && meta.nlink() > 1 {
+                changed_at = changed_at.min(access::modified_at(&meta).max(listed_at));
+            }
+            found.push(Found { path, stamp: Stamp::of(&meta), changed_at, is_under_keep });
         }
     }
     (found, folders)
