@@ -1,5 +1,7 @@
 //! Signed statements in the notes store: reading those that verify, and adding new ones.
 
+use std::collections::{HashMap, HashSet};
+
 use time::OffsetDateTime;
 
 use crate::error::Result;
@@ -11,42 +13,92 @@ use crate::keystore::Key;
 use crate::policy::{Check, Signers};
 use crate::receipt::statement::{Evidence, LoopStart};
 use crate::receipt::{Approval, Flaw, Outcome, Payload, Receipt, Run, Signed};
-use crate::rule;
+use crate::{parallel, rule};
 
 /// What the notes on one object say.
 #[derive(Default)]
 pub struct Record {
+    /// In the order of their checks' names.
     pub receipts: Vec<Receipt>,
     pub approvals: Vec<Approval>,
     pub loop_starts: Vec<(PublicKey, LoopStart)>,
     pub evidence: Vec<Evidence>,
     /// One for each line that does not verify.
     pub flaws: Vec<Flaw>,
+    owners: HashSet<KeyId>,
 }
+
+/// Below this, starting threads costs more than it saves.
+const MANY_LINES: usize = 256;
 
 impl Record {
     pub fn read(objects: &Objects, tips: &Tips, owners: impl IntoIterator<Item = KeyId>, subject: Id) -> Result<Self> {
         let mut record = Self::default();
-        for owner in owners {
-            record.add(objects, tips, owner, subject)?;
-        }
+        record.add(objects, tips, owners, subject)?;
         Ok(record)
     }
 
-    pub fn add(&mut self, objects: &Objects, tips: &Tips, owner: KeyId, subject: Id) -> Result<()> {
-        let Some(tip) = tips.0.get(&owner) else { return Ok(()) };
-        for line in Notes::at(objects, Some(*tip))?.lines(subject)? {
-            match Signed::open(&line, owner, subject) {
-                Ok(signed) => {
-                    self.receipts.extend(signed.receipt());
-                    self.approvals.extend(signed.approval());
-                    self.loop_starts.extend(signed.loop_start());
-                    self.evidence.extend(signed.evidence());
+    /// Adds what those of these keys say that it has not read yet.
+    pub fn add(
+        &mut self,
+        objects: &Objects,
+        tips: &Tips,
+        owners: impl IntoIterator<Item = KeyId>,
+        subject: Id,
+    ) -> Result<()> {
+        let (mut unread, mut lines) = (Vec::new(), Vec::new());
+        for owner in owners.into_iter().filter(|owner| !self.owners.contains(owner)) {
+            let Some(tip) = tips.0.get(&owner) else { continue };
+            lines.extend(Notes::at(objects, Some(*tip))?.lines(subject)?.into_iter().map(|line| (owner, line)));
+            unread.push(owner);
+        }
+        self.owners.extend(unread);
+        if lines.is_empty() {
+            return Ok(());
+        }
+        let threads = if lines.len() < MANY_LINES { 1 } else { parallel::threads() };
+        let open = |(owner, line): &(KeyId, Vec<u8>)| {
+            Signed::open(line, *owner, subject)
+                .map(|signed| (signed.receipt(), signed.approval(), signed.loop_start(), signed.evidence()))
+        };
+        for opened in parallel::map(&(), threads, lines.len(), |(), turns| turns.take(|n| Some(open(&lines[n])))) {
+            match opened {
+                Ok((receipt, approval, loop_start, evidence)) => {
+                    self.receipts.extend(receipt);
+                    self.approvals.extend(approval);
+                    self.loop_starts.extend(loop_start);
+                    self.evidence.extend(evidence);
                 }
                 Err(flaw) => self.flaws.push(flaw),
             }
         }
+        self.receipts.sort_by(|a, b| a.check.cmp(&b.check));
         Ok(())
+    }
+
+    pub fn receipts_of(&self, check: &Check) -> &[Receipt] {
+        let start = self.receipts.partition_point(|receipt| receipt.check < check.name);
+        let length = self.receipts[start..].partition_point(|receipt| receipt.check == check.name);
+        &self.receipts[start..start + length]
+    }
+}
+
+/// Records by their subject, which many checks may share.
+#[derive(Default)]
+pub struct Records(HashMap<TreeId, Record>);
+
+impl Records {
+    /// It may hold the lines of more keys than these.
+    pub fn read(
+        &mut self,
+        objects: &Objects,
+        tips: &Tips,
+        owners: impl IntoIterator<Item = KeyId>,
+        subject: TreeId,
+    ) -> Result<&Record> {
+        let record = self.0.entry(subject).or_default();
+        record.add(objects, tips, owners, subject.0)?;
+        Ok(record)
     }
 }
 

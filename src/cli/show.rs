@@ -12,7 +12,7 @@ use crate::gate::{BranchCensus, Gate, Target, scope};
 use crate::git::Repo;
 use crate::id::{CommitId, TreeId};
 use crate::keys::PublicKey;
-use crate::ledger::Record;
+use crate::ledger::{Record, Records};
 use crate::receipt::{Flaw, Run};
 use crate::text::count;
 
@@ -118,30 +118,24 @@ impl Args {
         let signers = gate.authority.as_ref().map_or(&policy.signers, |authority| &authority.policy.signers);
         let who = |key: PublicKey| Who { signer: signers.owner(&key).map(|(name, _)| name.to_owned()), key };
         let read = |subject| Record::read(&gate.repo.objects, &gate.tips, gate.tips.0.keys().copied(), subject);
-        let mut checks = Vec::new();
+        let (mut checks, mut records) = (Vec::new(), Records::default());
         for check in policy.checks.iter().filter(|check| self.checks.is_empty() || self.checks.contains(&check.name)) {
             let subject = scope::subject(&gate.repo.objects, target.tree, check)??.subject;
-            let record = read(subject.0)?;
-            let own = record.receipts.into_iter().filter(|receipt| receipt.check == check.name);
+            let record = records.read(&gate.repo.objects, &gate.tips, gate.tips.0.keys().copied(), subject)?;
+            let flaws = record.flaws.clone();
+            let own = record.receipts_of(check).iter();
             let mut receipts: Vec<_> = own
                 .map(|found| ShownReceipt {
                     passed: found.passed,
                     who: who(found.key),
                     current: found.definition == check.digest,
-                    run: found.run,
+                    run: found.run.clone(),
                 })
                 .collect();
             receipts.sort_by_key(|receipt| receipt.run.time);
             let log = cache.latest_log(&check.name, Some(subject)).map(|path| path.to_string_lossy().into_owned());
-            let default_branch = gate.census_on_default_branch(&check.name);
-            checks.push(ShownCheck {
-                name: check.name.clone(),
-                subject,
-                receipts,
-                default_branch,
-                flaws: record.flaws,
-                log,
-            });
+            let default_branch = gate.census_on_default_branch(&check.name, &mut records);
+            checks.push(ShownCheck { name: check.name.clone(), subject, receipts, default_branch, flaws, log });
         }
         let approvals =
             gate.policies.in_tree(target.tree)?.map(|blob| read(blob.0)).transpose()?.unwrap_or_default().approvals;

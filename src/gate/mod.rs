@@ -1,6 +1,7 @@
 //! Gathers what the rule needs from a repository, and applies it. `status`, `verify` and both hooks all judge here.
 
 pub mod authority;
+mod checks;
 pub mod history;
 mod lineage;
 pub mod messages;
@@ -11,7 +12,7 @@ pub mod scope;
 mod stale;
 
 use std::cell::OnceCell;
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use time::OffsetDateTime;
@@ -22,13 +23,11 @@ use crate::git::Repo;
 use crate::git::notes::Tips;
 use crate::git::snapshot::Snapshot;
 use crate::id::{BlobId, CommitId, Id, TreeId};
-use crate::keys::KeyId;
-use crate::ledger::{self, Record};
+use crate::ledger;
 use crate::parallel;
-use crate::policy::{Commits, MAINTAINER, Policy, Signers};
-use crate::rule::{self, State};
+use crate::policy::{Commits, MAINTAINER, Policy};
+use crate::rule::State;
 use authority::{Branch, Destination, HEADS};
-use history::Past;
 use lineage::{Lineage, Vetting};
 pub use policies::Policies;
 pub use report::{
@@ -133,20 +132,6 @@ impl<'a> Gate<'a> {
             return self.destination.default.as_ref();
         }
         self.local_default.get_or_init(|| Branch::local_default(self.repo)).as_ref()
-    }
-
-    /// How many tests the check of this name ran on the default branch. It informs, and alters no verdict.
-    pub fn census_on_default_branch(&self, name: &str) -> Option<BranchCensus> {
-        let (branch, objects) = (self.default_branch()?, &self.repo.objects);
-        let tree = objects.commit(branch.tip).ok()?.tree;
-        let policy = self.policies.of_tree(tree).ok()??.ok()?;
-        let check = policy.checks.iter().find(|check| check.name == name)?;
-        let subject = scope::subject(objects, tree, check).ok()?.ok()?.subject;
-        let record = Record::read(objects, &self.tips, policy.signers.key_ids(), subject.0).ok()?;
-        let passes = record.receipts.iter().filter(|receipt| receipt.passed && rule::speaks_of(receipt, check));
-        // Another platform skips other tests.
-        let nearest = passes.max_by_key(|receipt| (receipt.run.platform == std::env::consts::OS, receipt.run.time))?;
-        Some(BranchCensus { name: branch.name().to_owned(), tests: nearest.run.tests? })
     }
 
     /// The caller's gate, and what `find` names. Each waits on git, so they do so side by side.
@@ -313,80 +298,6 @@ impl<'a> Gate<'a> {
             && (report.policy_removed || !report.checks.is_empty())
             && report.checks.iter().all(|check| check.verdict.state == State::Passed);
         Ok(report)
-    }
-
-    fn judge_checks(
-        &self,
-        target: &Target,
-        policy: &Policy,
-        signers: &Signers,
-        explain: bool,
-        report: &mut TreeReport,
-    ) -> Result<()> {
-        let objects = &self.repo.objects;
-        let listed: BTreeSet<KeyId> = signers.key_ids();
-        // With each record, whether the unlisted keys' notes are in it yet.
-        let mut records: HashMap<TreeId, (Record, bool)> = HashMap::new();
-        for check in &policy.checks {
-            let subject = match scope::subject(objects, target.tree, check)? {
-                Ok(scope) => scope.subject,
-                Err(error) => {
-                    report.problems.push(error.into());
-                    continue;
-                }
-            };
-            let (record, complete) = match records.entry(subject) {
-                std::collections::hash_map::Entry::Occupied(known) => known.into_mut(),
-                std::collections::hash_map::Entry::Vacant(new) => {
-                    new.insert((Record::read(objects, &self.tips, listed.iter().copied(), subject.0)?, false))
-                }
-            };
-            let past = Past::of(self, target, check)?;
-            let judge = |record: &Record| {
-                rule::judge(check, signers, &past.admitted(self.repo, check, &record.receipts), self.now)
-            };
-            let mut verdict = judge(record);
-            if verdict.state != State::Passed && !std::mem::replace(complete, true) {
-                // They only explain a refusal, so a stranger's damaged ref must not stop the verdict.
-                for owner in self.tips.0.keys().filter(|owner| !listed.contains(owner)) {
-                    let _ = record.add(objects, &self.tips, *owner, subject.0);
-                }
-                verdict = judge(record);
-            }
-            let (mut history, mut since) = (None, None);
-            if verdict.state == State::Missing && verdict.words.is_empty() {
-                history = past.gap(check, &record.receipts);
-                if explain && history.is_none() {
-                    since = stale::since_last_pass(self, target, check, subject, &listed);
-                }
-            }
-            if since.is_some() || matches!(history, Some(HistoryGap::OtherBase | HistoryGap::OtherCommit)) {
-                verdict.state = State::Stale;
-            }
-            let (tests, has_word) = (verdict.tests(), !verdict.words.is_empty());
-            let mut removed_signers = Vec::new();
-            if explain && matches!(verdict.state, State::Untrusted | State::Insufficient) {
-                let passes = record.receipts.iter().filter(|receipt| receipt.passed && rule::speaks_of(receipt, check));
-                let unlisted: BTreeSet<_> =
-                    passes.map(|receipt| receipt.key).filter(|key| signers.owner(key).is_none()).collect();
-                if !unlisted.is_empty() {
-                    removed_signers = stale::removed_signers(self, &unlisted);
-                }
-            }
-            report.checks.push(CheckReport {
-                name: check.name.clone(),
-                could_sign: rule::could_sign(signers, &verdict),
-                verdict,
-                subject,
-                flaws: record.flaws.iter().copied().collect(),
-                since,
-                tests,
-                default_branch: if explain && has_word { self.census_on_default_branch(&check.name) } else { None },
-                history,
-                removed_signers,
-            });
-        }
-        Ok(())
     }
 }
 

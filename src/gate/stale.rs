@@ -7,7 +7,7 @@ use super::{Gate, RemovedSigner, Since, Target, scope};
 use crate::git::{Change, Objects};
 use crate::id::TreeId;
 use crate::keys::{KeyId, PublicKey};
-use crate::ledger::Record;
+use crate::ledger::Records;
 use crate::policy::{Check, FILE};
 
 const MOST_CHANGES: usize = 1000;
@@ -18,12 +18,13 @@ pub fn since_last_pass(
     check: &Check,
     subject: TreeId,
     listed: &BTreeSet<KeyId>,
+    records: &mut Records,
 ) -> Option<Since> {
     let objects = &gate.repo.objects;
     // Whether the check passed there, and if so, whether under another definition.
-    let passed = |owners: &BTreeSet<KeyId>, tree: TreeId| {
-        let record = Record::read(objects, &gate.tips, owners.iter().copied(), tree.0).ok()?;
-        let passes = record.receipts.iter().filter(|receipt| receipt.passed && receipt.check == check.name);
+    let mut passed = |owners: &BTreeSet<KeyId>, tree: TreeId| {
+        let record = records.read(objects, &gate.tips, owners.iter().copied(), tree).ok()?;
+        let passes = record.receipts_of(check).iter().filter(|receipt| receipt.passed);
         passes.map(|receipt| receipt.definition != check.digest).min().filter(|redefined| *redefined || tree != subject)
     };
     let compare = |objects: &Objects, tree, redefined| {
@@ -68,6 +69,9 @@ pub fn since_last_pass(
 
 /// The owners of those of these keys that the default branch once listed.
 pub fn removed_signers(gate: &Gate<'_>, keys: &BTreeSet<PublicKey>) -> Vec<RemovedSigner> {
+    if keys.is_empty() {
+        return Vec::new();
+    }
     let Some(branch) = gate.default_branch() else { return Vec::new() };
     let changes = gate.repo.latest_changes(branch.tip, FILE, 200).unwrap_or_default();
     let policy_of = |commit| gate.policies.parse(gate.policies.in_commit(commit).ok()??).ok()?.ok();

@@ -209,7 +209,7 @@ pub(super) fn parse(text: &str) -> Result<Policy> {
         signers.insert(name, Signer { keys, roles: signer.roles.into_iter().map(|role| role.0).collect() });
     }
 
-    Ok(Policy { commits: file.commits.unwrap_or(Commits::Tip), exempt, checks, signers: Signers(signers) })
+    Ok(Policy { commits: file.commits.unwrap_or(Commits::Tip), exempt, checks, signers: Signers::new(signers) })
 }
 
 impl CheckFile {

@@ -143,7 +143,11 @@ pub struct Needs {
 
 /// Signers by name. No key is under two of them.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Signers(BTreeMap<String, Signer>);
+pub struct Signers {
+    by_name: BTreeMap<String, Signer>,
+    by_key: BTreeMap<PublicKey, String>,
+    ids: BTreeSet<KeyId>,
+}
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Signer {
@@ -152,13 +156,20 @@ pub struct Signer {
 }
 
 impl Signers {
+    fn new(by_name: BTreeMap<String, Signer>) -> Self {
+        let keys = by_name.iter().flat_map(|(name, signer)| signer.keys.iter().map(move |key| (*key, name.clone())));
+        let by_key: BTreeMap<_, _> = keys.collect();
+        Self { ids: by_key.keys().map(PublicKey::id).collect(), by_name, by_key }
+    }
+
     pub fn owner(&self, key: &PublicKey) -> Option<(&str, &Signer)> {
-        self.0.iter().find(|(_, signer)| signer.keys.contains(key)).map(|(name, signer)| (name.as_str(), signer))
+        let name = self.by_key.get(key)?;
+        Some((name, &self.by_name[name]))
     }
 
     /// Of those who have a key.
     pub fn names(&self) -> Vec<&str> {
-        self.0.iter().filter(|(_, signer)| !signer.keys.is_empty()).map(|(name, _)| name.as_str()).collect()
+        self.by_name.iter().filter(|(_, signer)| !signer.keys.is_empty()).map(|(name, _)| name.as_str()).collect()
     }
 
     pub fn has_role(&self, key: &PublicKey, role: &str) -> bool {
@@ -167,24 +178,24 @@ impl Signers {
 
     pub fn with_role(&self, role: &str) -> Vec<String> {
         let able = |signer: &Signer| signer.roles.contains(role) && !signer.keys.is_empty();
-        self.0.iter().filter(|(_, signer)| able(signer)).map(|(name, _)| name.clone()).collect()
+        self.by_name.iter().filter(|(_, signer)| able(signer)).map(|(name, _)| name.clone()).collect()
     }
 
     pub fn key_ids(&self) -> BTreeSet<KeyId> {
-        self.0.values().flat_map(|signer| &signer.keys).map(PublicKey::id).collect()
+        self.ids.clone()
     }
 
     /// These signers, with the names, keys and roles that `other` adds. A signer who is renamed stays one signer.
     #[must_use]
     pub fn joined_with(&self, other: &Self) -> Self {
-        let mut joined = self.clone();
-        for (name, signer) in &other.0 {
+        let mut joined = self.by_name.clone();
+        for (name, signer) in &other.by_name {
             let known = signer.keys.iter().find_map(|key| self.owner(key)).map_or(name.as_str(), |(name, _)| name);
-            let entry = joined.0.entry(known.to_owned()).or_default();
+            let entry = joined.entry(known.to_owned()).or_default();
             entry.keys.extend(signer.keys.iter().filter(|key| self.owner(key).is_none()));
             entry.roles.extend(signer.roles.iter().cloned());
         }
-        joined
+        Self::new(joined)
     }
 }
 

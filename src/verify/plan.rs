@@ -13,7 +13,7 @@ use crate::git::Repo;
 use crate::git::notes::Tips;
 use crate::id::{CommitId, TreeId};
 use crate::keystore::Key;
-use crate::ledger::{self, Record};
+use crate::ledger::{self, Records};
 use crate::policy::{Check, FILE, History, Patterns, Signers};
 use crate::rule::{self, Standing, State};
 
@@ -93,6 +93,7 @@ pub fn plan(
     let mut jobs: Vec<Job> = Vec::new();
     let mut planned = HashMap::new();
     for (n, target) in targets.iter().enumerate() {
+        let (mut records, mut on_default_branch) = (Records::default(), Records::default());
         let policy = policies.required(repo, target)?;
         if policy.checks.is_empty() {
             return Err(Error::new(format!("{FILE} has no checks, so it verifies nothing"))
@@ -118,11 +119,11 @@ pub fn plan(
             }
             let past = judged.map_or_else(|| Ok(Past::unknown(check)), |(gate, _)| Past::of(gate, target, check))?;
             let scope = scope::subject(&repo.objects, target.tree, check)??;
-            let record = Record::read(&repo.objects, &tips, [key.public.id()], scope.subject.0)?;
+            let record = records.read(&repo.objects, &tips, [key.public.id()], scope.subject)?;
             let verdict = judged
                 .and_then(|(_, report)| report.trees[n].checks.iter().find(|found| found.name == check.name))
                 .map(|found| &found.verdict);
-            let receipts = past.admitted(repo, check, &record.receipts);
+            let receipts = past.admitted(repo, check, record.receipts_of(check));
             let own = rule::own_word(check, &key.public, std::env::consts::OS, &receipts, ledger::now());
             // The signer may have failed it since with another of their keys.
             let word = verdict.zip(signers.owner(&key.public)).and_then(|(verdict, (name, _))| {
@@ -148,7 +149,9 @@ pub fn plan(
             let setup_inputs =
                 if known.is_none() { scope::setup_inputs(&repo.objects, scope.subject, check)? } else { None };
             let default_branch = match judged {
-                Some((gate, _)) if n + 1 == targets.len() => gate.census_on_default_branch(&check.name),
+                Some((gate, _)) if n + 1 == targets.len() => {
+                    gate.census_on_default_branch(&check.name, &mut on_default_branch)
+                }
                 _ => None,
             };
             let job = Job {

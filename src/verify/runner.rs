@@ -134,7 +134,7 @@ impl Runner<'_> {
                     .hint("commit them, or run the other checks with `--check NAME`")
             }
             _ => Error::new("it has `history`, and no merge base with the default branch is known")
-                .hint("run `git fetch`, with `--unshallow` in a shallow clone"),
+                .hint("fetch the default branch, and in a shallow clone its history too"),
         }
     }
 
