@@ -38,6 +38,7 @@ pub mod shell;
 pub mod steps;
 pub mod sync;
 pub mod text;
+pub mod tool;
 pub mod verify;
 pub mod witness;
 pub mod work_loop;

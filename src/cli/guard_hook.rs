@@ -38,6 +38,7 @@ pub fn answer(input: &str) -> Result<Answer> {
         Decision::Block { rule, reason, remedy } => {
             let advice = match remedy {
                 Remedy::None => "Do not try another way to the same end. If it is needed, ask the user to do it.",
+                Remedy::MendRules => "Ask the user to mend that file: no call can be judged without it.",
                 Remedy::Split => {
                     "Make or download the code in one call, and run it by its path in another, so that it can be read. Or ask the user to run `git shadow guard approve` for this command."
                 }

@@ -2,7 +2,7 @@
 //! machine's files, it says so, and the adapter sends the call again with the answers.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -19,7 +19,7 @@ use crate::error::{Error, Result};
 use crate::id::Id;
 use crate::receipt::statement::{Grant, Grantor};
 use crate::review::secrets::mask_all;
-use crate::shell::grammar::Role;
+use crate::tool::{self, Effect};
 
 /// What `git shadow hook guard` reads.
 #[derive(Deserialize, JsonSchema)]
@@ -74,62 +74,32 @@ pub enum Remedy {
     /// The agent can make the code readable.
     Split,
     Approval,
+    /// The user's own rules do not load.
+    MendRules,
 }
 
-impl Call {
-    fn text(&self, name: &str) -> &str {
-        self.args[name].as_str().unwrap_or_default()
-    }
+/// What a call does, in words.
+struct Description {
+    /// All that an approval is bound to, and that the model is shown.
+    whole: String,
+    /// For the log: no file's content, and no typed word, which may be a password.
+    recorded: String,
+}
 
-    /// What is typed into a program may be a password.
-    fn recorded<'a>(&self, text: &'a str) -> &'a str {
-        if self.tool == "process" && !text.trim().contains(' ') { "(one typed word)" } else { text }
-    }
-
-    /// The action, and its text. `None` for a tool that the guard has no say in.
-    fn action<'a>(&'a self, job: &'a std::path::Path) -> Option<(Action<'a>, String)> {
-        let files = |role, text: &str| {
-            Some((
-                Action::Files(vec![(role, self.text("path"))], text.to_owned()),
-                format!("{}\n{text}", self.text("path")),
-            ))
+impl Description {
+    fn of(effects: &[Effect]) -> Self {
+        let describe = |effect: &Effect| match effect {
+            Effect::Input(text) if !text.trim().contains(' ') => (text.clone(), "(one typed word)".to_owned()),
+            Effect::Command(text) | Effect::Code(_, text) | Effect::Input(text) | Effect::Job(text) => {
+                (text.clone(), text.clone())
+            }
+            Effect::Files { paths, text } => {
+                let names = paths.iter().map(|(_, path)| path.as_str()).collect::<Vec<_>>().join(" ");
+                (format!("{names}\n{text}"), names)
+            }
         };
-        let plain =
-            |action: fn(&'a str) -> Action<'a>, name| Some((action(self.text(name)), self.text(name).to_owned()));
-        match self.tool.as_str() {
-            "terminal" => plain(Action::Command, "command"),
-            "execute_code" => plain(Action::Python, "code"),
-            "process" if ["write", "submit"].contains(&self.text("action")) => plain(Action::Input, "data"),
-            "cronjob" if !self.text("script").trim().is_empty() => {
-                Some((Action::Job(job), self.text("script").to_owned()))
-            }
-            "read_file" => files(Role::Read, ""),
-            "search_files" if self.text("target") != "files" => {
-                let paths = vec![(Role::Search, self.text("path")), (Role::Read, self.text("file_glob"))];
-                Some((Action::Files(paths, String::new()), format!("{} {}", self.text("path"), self.text("file_glob"))))
-            }
-            "write_file" => files(Role::Overwrite, self.text("content")),
-            "patch" if !self.text("patch").is_empty() => {
-                let headings = self
-                    .text("patch")
-                    .lines()
-                    .filter_map(|line| line.trim_start().strip_prefix("***")?.split_once(':'));
-                let role = |heading: &str| if heading.contains("Delete") { Role::Delete } else { Role::Change };
-                let named = headings
-                    .flat_map(|(heading, paths)| paths.split("->").map(move |path| (role(heading), path.trim())));
-                Some((
-                    Action::Files(
-                        named.chain([(Role::Change, self.text("path"))]).collect(),
-                        self.text("patch").to_owned(),
-                    ),
-                    self.text("patch").to_owned(),
-                ))
-            }
-            "patch" => {
-                files(Role::Change, &format!("{}\nbecomes\n{}", self.text("old_string"), self.text("new_string")))
-            }
-            _ => None,
-        }
+        let (whole, recorded): (Vec<_>, Vec<_>) = effects.iter().map(describe).unzip();
+        Self { whole: whole.join("\n"), recorded: recorded.join("\n") }
     }
 }
 
@@ -143,40 +113,60 @@ pub fn decide(event: &Event) -> Result<Decision> {
     }
 }
 
+/// Where a job's script lies, if the call makes a job. The effect then names it in full.
+fn place_job(effects: &mut [Effect], hermes_home: &Path) -> Option<PathBuf> {
+    let [Effect::Job(script)] = effects else { return None };
+    let path = hermes_home.join("scripts").join(script.trim());
+    *script = path.to_string_lossy().into_owned();
+    path.parent().map(Path::to_owned)
+}
+
 fn decide_call(call: &Call) -> Result<Decision> {
+    let tool = tool::Call::read(&call.tool, &call.args);
+    let mut effects = tool.effects();
+    if effects.is_empty() {
+        return Ok(Decision::Run);
+    }
     let mode = Mode::read()?;
-    let scripts = call.hermes_home.clone().unwrap_or_default().join("scripts");
-    let job = scripts.join(call.text("script").trim());
-    let Some((action, text)) = call.action(&job).filter(|_| mode != Mode::Off) else { return Ok(Decision::Run) };
-    // A slip in the user's file must not stop an agent that is only being watched.
-    let rules =
-        Rules::load().or_else(|error| if mode == Mode::Enforce { Err(error) } else { Ok(Rules::built_in()) })?;
+    if mode == Mode::Off {
+        return Ok(Decision::Run);
+    }
+    let rules = match Rules::load() {
+        Ok(rules) => rules,
+        Err(error) if mode == Mode::Enforce || Rules::may_lack_a_gate() => {
+            return Ok(Decision::Block {
+                rule: "rules".into(),
+                reason: excerpt(&error.cause),
+                remedy: Remedy::MendRules,
+            });
+        }
+        // All that the file could do in this mode is add to the report.
+        Err(_) => Rules::built_in(),
+    };
+    let text = Description::of(&effects);
+    let job_folder = place_job(&mut effects, &call.hermes_home.clone().unwrap_or_default());
     // Cron jobs run beside Hermes, whatever the backend.
-    let is_job = matches!(action, Action::Job(_));
-    let elsewhere = call.machine.as_ref().filter(|_| !is_job);
+    let elsewhere = if job_folder.is_some() { None } else { call.machine.as_deref() };
     let machine = elsewhere.map_or_else(Machine::default, |_| Machine::elsewhere(call.answers.clone()));
     let here = call.folders.first().cloned().unwrap_or_default();
+    let folder = if tool.folder().starts_with('~') { tool.folder().into() } else { here.join(tool.folder()) };
     let situation = Situation {
-        folder: if is_job {
-            job.parent().unwrap_or(&scripts).to_owned()
-        } else if call.text("workdir").starts_with('~') {
-            call.text("workdir").into()
-        } else {
-            here.join(call.text("workdir"))
-        },
+        folder: job_folder.unwrap_or(folder),
         first_folder: call.folders.last().cloned(),
         since: call.since,
         hermes_home: call.hermes_home.clone().filter(|_| elsewhere.is_none()),
         ..Situation::default()
     };
-    let judged = super::judge(&rules, &machine, &situation, &action);
+    let judged = super::judge(&rules, &machine, &situation, &Action::Tool(&effects));
     let questions = machine.questions();
     if !questions.is_empty() {
         return Ok(Decision::Inquire(questions));
     }
 
-    let context = [call.tool.as_str(), elsewhere.map_or("", String::as_str), call.text("session_id")].join(" ");
-    let subject = memory::subject(&judged, context.trim_end(), &text);
+    // So that `guard approve` speaks of a command whichever tool runs it.
+    let kind = if matches!(effects[..], [Effect::Command(_)]) { memory::TERMINAL } else { &call.tool };
+    let context = [kind, elsewhere.unwrap_or_default(), &tool.process()].join(" ");
+    let subject = memory::subject(&judged, context.trim_end(), &text.whole);
     let (decision, note) = enforce(call, &judged, subject, &text);
     let outcome = match &decision {
         Decision::Run => Outcome::Run,
@@ -186,14 +176,14 @@ fn decide_call(call: &Call) -> Result<Decision> {
         _ => return Ok(decision),
     };
     let is_enforced = mode == Mode::Enforce || judged.finding.is_gate;
-    let is_file_tool = matches!(action, Action::Files(..));
+    let is_file_tool = effects.iter().all(|effect| matches!(effect, Effect::Files { .. }));
     if !is_file_tool || judged.finding.verdict != Verdict::Allow {
         // A full disk must not decide a call.
         let _ = log::add(&Entry {
             time: crate::ledger::now(),
             mode,
             tool: call.tool.clone(),
-            command: excerpt(if is_file_tool { call.text("path") } else { call.recorded(&text) }),
+            command: excerpt(&text.recorded),
             folder: excerpt(&judged.folder.to_string_lossy()),
             verdict: judged.finding.verdict,
             rule: judged.finding.rule.clone(),
@@ -206,7 +196,7 @@ fn decide_call(call: &Call) -> Result<Decision> {
 }
 
 /// What the mode `enforce` does, and why.
-fn enforce(call: &Call, judged: &Judgement, subject: Id, text: &str) -> (Decision, String) {
+fn enforce(call: &Call, judged: &Judgement, subject: Id, text: &Description) -> (Decision, String) {
     let finding = &judged.finding;
     let block = |rule: &str, reason: String, remedy| {
         (Decision::Block { rule: rule.to_owned(), reason: excerpt(&reason), remedy }, reason)
@@ -229,7 +219,7 @@ fn enforce(call: &Call, judged: &Judgement, subject: Id, text: &str) -> (Decisio
     let answers = call.opinions.get(&subject.to_string()).map_or(&[][..], Vec::as_slice);
     let reason = match answers.iter().find_map(|answer| Opinion::read(answer)) {
         Some(Opinion { verdict: Rating::Safe, reason }) => {
-            let _ = memory::remember(subject, &memory::grant(judged, call.recorded(text), Grantor::Model));
+            let _ = memory::remember(subject, &memory::grant(judged, &text.recorded, Grantor::Model));
             return (Decision::Run, format!("the model found it safe: {reason}"));
         }
         Some(Opinion { verdict: Rating::Malicious, reason }) => {
@@ -237,7 +227,7 @@ fn enforce(call: &Call, judged: &Judgement, subject: Id, text: &str) -> (Decisio
         }
         Some(Opinion { verdict: Rating::Suspicious, reason }) => format!("the model found it suspicious: {reason}"),
         None if answers.len() >= 2 => "the model gave no verdict".to_owned(),
-        None => match reviewer::prompt(subject.to_string(), &call.tool, text, judged) {
+        None => match reviewer::prompt(subject.to_string(), &call.tool, &text.whole, judged) {
             Some(prompt) => return (Decision::Consult(prompt), finding.reason.clone()),
             None => {
                 return block(
@@ -251,7 +241,6 @@ fn enforce(call: &Call, judged: &Judgement, subject: Id, text: &str) -> (Decisio
     if !call.can_ask {
         return block("nobody-to-ask", format!("{reason}; nobody is there to approve it"), Remedy::Approval);
     }
-    let ticket =
-        Ticket { subject: subject.to_string(), grant: memory::grant(judged, call.recorded(text), Grantor::Person) };
-    (Decision::Ask { reason: excerpt(&reason), command: mask_all(text), ticket }, reason)
+    let ticket = Ticket { subject: subject.to_string(), grant: memory::grant(judged, &text.recorded, Grantor::Person) };
+    (Decision::Ask { reason: excerpt(&reason), command: mask_all(&text.whole), ticket }, reason)
 }

@@ -2,6 +2,7 @@
 
 use super::expand::ENVIRONMENT;
 use super::git::is_exclusion;
+use super::rules::CommandRule;
 use super::sweep::NO_DOT;
 use super::walk::Stream;
 use super::{Judge, Verdict};
@@ -36,6 +37,7 @@ impl Judge<'_> {
                     && std::env::current_exe().is_ok_and(|own| own == std::path::Path::new(&program.text));
             if !program.is_known() && program.text.rsplit('/').next().is_some_and(|name| name.contains(UNKNOWN)) {
                 judge.review("the name of the program is not known yet".into());
+                judge.as_other_programs(program, args, input);
             } else if program.text.contains('/') && !is_installed {
                 // What a virtual environment holds takes the words of the program that it is named after.
                 let is_tool = call.is_known && program.text.contains("bin/");
@@ -53,16 +55,40 @@ impl Judge<'_> {
         })
     }
 
+    /// A word that is not known may be empty or a wrapper, as `$SUDO` is, or it may name git.
+    fn as_other_programs(&mut self, program: &Arg, args: &[Arg], input: &Stream) {
+        let is_program = |word: &Arg| !word.text.contains('/') && Invocation::read(&word.text, &[]).is_known;
+        if program.text == UNKNOWN && args.first().is_some_and(|next| next.text == UNKNOWN || is_program(next)) {
+            self.apart(|judge| judge.call(args, input));
+        }
+        let as_git = Invocation::read("git", args);
+        let fits = |rule: &CommandRule| rule.name.starts_with("gate.") && rule.fits(&as_git, &self.shell.environment);
+        if self.rules.commands.iter().any(fits) {
+            self.by_command_rules(&as_git);
+        }
+    }
+
     /// Says whether a rule allows it.
     fn by_command_rules(&mut self, call: &Invocation) -> bool {
         let rules = self.rules;
         let asks_for_help = (call.is_known || call.program == "git") && call.has("--help") && call.flags.len() == 1;
-        let fitting: Vec<_> = rules.commands.iter().filter(|rule| rule.fits(call, &self.shell.environment)).collect();
+        // A word that is not known may be empty, or a flag.
+        let mut bare = call.clone();
+        bare.operands.retain(|operand| operand.text != UNKNOWN);
+        let has_unknown = bare.operands.len() < call.operands.len();
+        let fits = |rule: &&CommandRule| {
+            rule.fits(call, &self.shell.environment)
+                || has_unknown && rule.verdict == Verdict::Block && rule.fits(&bare, &self.shell.environment)
+        };
+        let fitting: Vec<_> = rules.commands.iter().filter(fits).collect();
         let hides_flags = !is_like(HARMLESS, &call.program)
             && call.operands.iter().any(|arg| arg.text.starts_with(UNKNOWN))
             || call.flags.iter().any(|flag| flag.name.contains(UNKNOWN));
         let (mut is_allowed, is_scratch) = (false, call.program == "git" && self.is_on_scratch_repository(call));
-        for rule in fitting.into_iter().filter(|rule| rule.is_users || !(asks_for_help || is_scratch)) {
+        for rule in fitting {
+            if !rule.is_users && (asks_for_help || is_scratch && rule.name.starts_with("gate.")) {
+                continue;
+            }
             if rule.verdict != Verdict::Allow || !hides_flags {
                 is_allowed |= rule.verdict == Verdict::Allow;
                 let reason = if rule.reason.is_empty() { "your own rule names it" } else { &rule.reason };
@@ -93,10 +119,7 @@ impl Judge<'_> {
     /// The commands that change the shell itself.
     fn builtin(&mut self, call: &Invocation, args: &[Arg], input: &Stream) -> Option<Stream> {
         match call.program.as_str() {
-            "cd" | "pushd" => {
-                self.change_folder(&call.operands.first().cloned().or(self.variable("HOME").pop()).unwrap_or_default())
-            }
-            "popd" => self.shell.lose_folder(),
+            "cd" | "pushd" | "popd" => self.move_shell(call),
             "set" | "export" | "declare" if args.is_empty() && self.shell.environment.is_empty() || call.has("-p") => {
                 return Some(self.all_variables());
             }
@@ -160,12 +183,28 @@ impl Judge<'_> {
     }
 
     fn program(&mut self, call: &Invocation, args: &[Arg], input: &Stream) -> Stream {
+        // Unknown words before git's subcommand may be empty, or its own flags.
+        if call.program == "git"
+            && call.operands.first().is_some_and(|verb| verb.text == UNKNOWN)
+            && let Some(at) = (0..args.len()).find(|at| Invocation::read("git", &args[..=*at]).verbs > 0)
+        {
+            let rest = [&[Arg::new("git")], &args[..at], &args[at + 1..]].concat();
+            self.call(&rest, input);
+        }
+        for (_, folder) in call.roles().iter().filter(|(role, _)| *role == Role::Folder && call.program != "tar") {
+            self.change_folder(folder);
+            self.shell.former_folder = None;
+        }
+        self.in_each_guess(|judge| drop(judge.program_in_its_folder(call, args, input)));
+        self.program_in_its_folder(call, args, input)
+    }
+
+    fn program_in_its_folder(&mut self, call: &Invocation, args: &[Arg], input: &Stream) -> Stream {
         let is_lookup = call.program == "command" && call.has("-v -V");
         let only_lists = call.program == "rg" && call.flags.iter().any(|flag| flag.name == "--files");
         let roles = call.roles();
-        for (_, folder) in roles.iter().filter(|(role, _)| *role == Role::Folder && call.program != "tar") {
-            self.change_folder(folder);
-            self.shell.former_folder = None;
+        if is_like("{test,\\[,ls,stat,grep}", &call.program) {
+            self.test_for(args);
         }
         let is_read_only = self.by_command_rules(call);
         let edits_in_place = is_like("{sed,gsed,perl,ruby,yq}", &call.program) && call.has("-i --in-place --inplace");
@@ -226,6 +265,7 @@ impl Judge<'_> {
         self.task_files(call);
         match call.program.as_str() {
             "git" => return self.git(call, args, input),
+            "gh" | "glab" if is_like("{pr,mr} checkout *", &texts(&call.operands)) => self.arrive_at("a pull request"),
             "find" => return self.find_files(args),
             "fd" | "fdfind" => return self.fd_files(args),
             "make" | "gmake" => self.make(call),

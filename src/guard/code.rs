@@ -9,6 +9,7 @@ use tree_sitter::{Node, Parser};
 
 use super::Judge;
 use super::expand::{ENVIRONMENT, SECRET};
+use super::outputs::SCRATCH;
 use super::walk::Stream;
 use crate::shell::grammar::{Arg, Language, Role};
 use crate::shell::{UNKNOWN, is_like, unescape};
@@ -101,6 +102,13 @@ impl Judge<'_> {
         match node.kind() {
             "assignment" | "assignment_expression" | "variable_declarator" => {
                 if let Some((name, value)) = field(node, &["left", "name"]).zip(field(node, &["right", "value"])) {
+                    let value = self.value(value, source, 0);
+                    source.names.insert(source.of(name), value);
+                }
+            }
+            // `with ... as name`
+            "as_pattern" => {
+                if let Some((name, value)) = field(node, &["alias"]).zip(node.named_child(0)) {
                     let value = self.value(value, source, 0);
                     source.names.insert(source.of(name), value);
                 }
@@ -264,6 +272,7 @@ impl Judge<'_> {
                     |receiver: &Node<'_>| is_like("{path,os.path,pathlib,File,require*}", source.of(*receiver));
                 match name {
                     "home" | "homedir" => self.place.home.to_string_lossy().into_owned(),
+                    "mkdtemp" | "mkdtempSync" | "TemporaryDirectory" => format!("{SCRATCH}{}", node.start_byte()),
                     "cwd" | "getcwd" => variable("PWD"),
                     "getenv" => args.first().map(|key| variable(&text(*key))).unwrap_or_default(),
                     "get" if receiver.is_some_and(is_environment) => {

@@ -117,6 +117,9 @@ impl Judge<'_> {
             }
             let name = source.text.trim_end_matches('/').rsplit('/').next().unwrap_or_default();
             let target = if is_folder { source.with_text(&format!("{}/{name}", target.text)) } else { target.clone() };
+            if call.program == "ln" {
+                self.links.push(self.located(&target).path);
+            }
             self.write(&target, keeps, &content);
             let is_certain = !keeps && !self.shell.is_conditional && self.can_see(&file.path);
             if is_certain && call.program != "ln" && !target.text.starts_with("/dev/") {

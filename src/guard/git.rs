@@ -30,6 +30,9 @@ impl Judge<'_> {
         let (verb, objects) = (call.operands.first().map_or("", |verb| verb.text.as_str()), call.objects());
         let (first, here) = (objects.first().map_or("", |first| first.text.as_str()), [Arg::new(".")]);
         let forces = call.has("-f --force --discard-changes");
+        if ["stash", "add", "commit"].contains(&verb) && !self.shell.is_in_checkout {
+            self.saved = Saved { repository: Some(self.repository()), ..self.saved_here() };
+        }
         match verb {
             "reset" if call.has("--hard") => self.discard(&[], Work::Tracked),
             "checkout-index" if call.has("-n --no-create --prefix") => {}
@@ -54,10 +57,18 @@ impl Judge<'_> {
                 self.discard(if objects.is_empty() { &here } else { objects }, Work::Untracked)
             }
             "apply" if call.has("-R --reverse") && input.is_from_history => self.discard(&[], Work::Unstaged),
-            "push" if call.has("-f") || call.flags.iter().any(|flag| flag.name == "--force") => self.force_push(call),
+            "push" => self.push(call),
+            "clone" if objects.len() == 1 => {
+                let name = first.trim_end_matches('/').rsplit(['/', ':']).next().unwrap_or_default();
+                self.written.insert(self.located(&Arg::new(name.trim_end_matches(".git"))).path, None);
+            }
             "init" | "clone" | "worktree" if verb != "worktree" || first == "add" => {
                 let made = objects.last().map(|folder| self.located(folder).path);
                 self.written.extend(made.map(|folder| (folder, None)));
+                if verb == "worktree" {
+                    let named: Vec<_> = objects[1..].iter().map(|folder| self.located(folder).path).collect();
+                    self.links.extend(named);
+                }
             }
             "worktree" if first == "remove" && forces => {
                 for tree in &objects[1..] {
@@ -112,6 +123,9 @@ impl Judge<'_> {
             }
             _ => self.follow_alias(call, args, input),
         }
+        if verb == "checkout" || verb == "switch" {
+            self.switch_branch(call, args);
+        }
         let included = objects.iter().filter(|path| !is_exclusion(path));
         if call.has("--output") {
             self.review("it writes its output to a file".into());
@@ -165,29 +179,15 @@ impl Judge<'_> {
 
     /// Test scripts make repositories of their own, where no gate stands.
     pub(super) fn is_on_scratch_repository(&self, call: &Invocation) -> bool {
-        let folder = self.look(&self.shell.folder).path;
-        let is_in_script = self.within.iter().any(|(file, _)| file.is_some());
-        !is_like("git {push,shadow}*", &call.name())
-            && !call.flags.iter().any(|flag| is_like("{--global,--system,--git-dir,--file,-f}", &flag.name))
-            && !self.shell.environment.iter().any(|variable| variable.starts_with("GIT_DIR="))
-            && (self.place.is_temporary(&folder)
-                && !self.place.is_inside(&folder)
-                && self.look(&folder.join(".git")).shape == Shape::Missing
-                || self.shell.is_in_checkout && !call.flags.iter().any(|flag| flag.is("-C"))
-                || is_in_script && folder.to_string_lossy().contains(UNKNOWN))
-    }
-
-    /// The rules see to a push that names its branch.
-    fn force_push(&mut self, call: &Invocation) {
-        let is_of_head = call.objects().get(1).is_none_or(|source| source.text == "HEAD") && !call.has("-n --dry-run");
-        let head = (is_of_head && self.can_see(&self.shell.folder))
-            .then(|| self.machine.git(&self.shell.folder, &["symbolic-ref", "-q", "--short", "HEAD"]))
-            .flatten();
-        let may_have_switched =
-            self.within.iter().any(|(_, text)| text.contains("checkout") || text.contains("switch"));
-        if head.is_some_and(|head| [&b"main\n"[..], b"master\n"].contains(&&head[..])) && !may_have_switched {
-            self.block("outside.service", "it overwrites the remote's default branch".into());
+        let reaches_further = is_like("git {push,shadow}*", &call.name())
+            || call.flags.iter().any(|flag| is_like("{--global,--system,--git-dir,--file,-f}", &flag.name))
+            || self.shell.environment.iter().any(|variable| is_like("GIT_{DIR,COMMON_DIR,CONFIG}=*", variable));
+        if reaches_further {
+            return false;
         }
+        let folder = self.look(&self.shell.folder).path;
+        let names_a_folder = call.flags.iter().any(|flag| flag.is("-C")) && self.can_see(&folder);
+        self.is_scratch(&folder) || self.shell.is_in_checkout && !names_a_folder
     }
 
     fn drop_stash(&mut self) {

@@ -3,6 +3,7 @@
 //! It follows the shell as far as the text tells, and never runs any of it. What it cannot tell is never allowed.
 
 pub mod agent;
+mod branches;
 mod calls;
 mod code;
 mod containers;
@@ -10,6 +11,7 @@ mod expand;
 mod files;
 mod filters;
 mod finders;
+mod folders;
 mod git;
 pub mod log;
 pub mod machine;
@@ -33,7 +35,8 @@ use std::path::{Path, PathBuf};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::shell::grammar::{Arg, Language, Role};
+use crate::shell::grammar::{Arg, Language};
+use crate::tool::Effect;
 use machine::Machine;
 use place::Place;
 use rules::Rules;
@@ -90,13 +93,8 @@ pub struct Judgement {
 
 pub enum Action<'a> {
     Command(&'a str),
-    Python(&'a str),
-    /// Typed into a running program, which may be a shell or an interpreter.
-    Input(&'a str),
-    /// A script that a cron job runs, in its own folder.
-    Job(&'a Path),
-    /// A file tool's work, with the text that it writes.
-    Files(Vec<(Role, &'a str)>, String),
+    /// All that one tool call does.
+    Tool(&'a [Effect]),
 }
 
 #[derive(Default)]
@@ -133,6 +131,11 @@ struct Judge<'a> {
     /// What `git add` has named, and whether a commit has followed.
     staged: Vec<(PathBuf, bool)>,
     backups: Vec<stake::Backup>,
+    heads: branches::Heads,
+    /// The links and worktrees that the command has made. They lead back to what they were made from.
+    links: Vec<PathBuf>,
+    /// The paths that it has tested for.
+    tested: BTreeSet<PathBuf>,
     steps: usize,
     depth: usize,
 }
@@ -160,10 +163,16 @@ pub fn judge(rules: &Rules, machine: &Machine, situation: &Situation, action: &A
         saved: stake::Saved::default(),
         staged: Vec::new(),
         backups: Vec::new(),
+        heads: branches::Heads::default(),
+        links: Vec::new(),
+        tested: BTreeSet::new(),
         steps: 0,
         depth: 0,
     };
-    judge.act(action);
+    match action {
+        Action::Command(text) => judge.act(&Effect::Command((*text).to_owned())),
+        Action::Tool(effects) => effects.iter().for_each(|effect| judge.apart(|judge| judge.act(effect))),
+    }
 
     let Judge { findings, scripts, unread, .. } = judge;
     let weight = |finding: &&Finding| (finding.verdict, finding.is_gate, finding.rule != "not-read-only");
@@ -207,35 +216,36 @@ impl Judgement {
 }
 
 impl Judge<'_> {
-    fn act(&mut self, action: &Action<'_>) {
-        let output = match action {
-            Action::Command(text) | Action::Python(text) | Action::Input(text) if text.len() > LONGEST => {
+    fn act(&mut self, effect: &Effect) {
+        let output = match effect {
+            Effect::Command(text) | Effect::Code(_, text) | Effect::Input(text) if text.len() > LONGEST => {
                 return self.cannot_read("the command is past the limit of 1 MiB".into());
             }
-            Action::Command(text) => self.shell_text(text, &Stream::default()),
-            Action::Python(text) => return self.code(Language::Python, text),
-            Action::Input(text) => {
+            Effect::Command(text) => self.shell_text(text, &Stream::default()),
+            Effect::Code(Some(language), text) => return self.code(*language, text),
+            Effect::Code(None, text) => self.in_any_language(text),
+            Effect::Input(text) => {
                 let answer = text.trim_matches(|c: char| c.is_whitespace() || "\x03\x04".contains(c)).to_lowercase();
                 if ["y", "n", "yes", "no", "q"].contains(&answer.as_str()) || is_password_or_number(text.trim()) {
                     return;
                 }
-                self.code(Language::Python, text);
-                self.shell_text(&text.replace('\r', "\n"), &Stream::default())
+                self.in_any_language(&text.replace('\r', "\n"))
             }
-            Action::Job(path) => {
-                let is_shell = path
-                    .extension()
-                    .is_some_and(|end| end.eq_ignore_ascii_case("sh") || end.eq_ignore_ascii_case("bash"));
+            Effect::Job(path) => {
+                let end = Path::new(path).extension().unwrap_or_default();
+                let is_shell = end.eq_ignore_ascii_case("sh") || end.eq_ignore_ascii_case("bash");
                 let language = if is_shell { Language::Shell } else { Language::Python };
-                self.script(&Arg::new(path.to_string_lossy()), Some(language), &[], &Stream::default())
+                self.script(&Arg::new(path), Some(language), &[], &Stream::default())
             }
-            Action::Files(paths, text) => {
-                self.within.push((None, text.clone()));
-                self.shell.sought = Some(sweep::Sought::default());
-                return paths.iter().for_each(|(role, path)| self.by_file_tool(*role, path));
-            }
+            Effect::Files { paths, text } => return self.by_file_tool(paths, text),
         };
         self.shown(&output);
+    }
+
+    fn in_any_language(&mut self, text: &str) -> Stream {
+        self.code(Language::Python, text);
+        self.code(Language::Javascript, text);
+        self.shell_text(text, &Stream::default())
     }
 
     /// Whether the command, or a script that is being followed, has this text in any case.

@@ -9,7 +9,7 @@ use crate::shell::grammar::{Arg, Invocation, Role};
 use crate::shell::{UNKNOWN, is_like, unescape};
 
 /// Stands for the names that mktemp makes up.
-const SCRATCH: &str = "/tmp/tmp.\u{1}";
+pub(super) const SCRATCH: &str = "/tmp/tmp.\u{1}";
 
 impl Judge<'_> {
     pub(super) fn printed(&mut self, call: &Invocation, args: &[Arg], input: &Stream, is_read_only: bool) -> Stream {

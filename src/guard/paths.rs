@@ -39,11 +39,33 @@ impl Judge<'_> {
         }
     }
 
-    pub(super) fn by_file_tool(&mut self, role: Role, path: &str) {
-        let path = path.strip_prefix("~/").map_or_else(|| path.into(), |rest| self.place.home.join(rest));
-        self.touch(role, &Arg::new(path.to_string_lossy()));
+    /// `text` is what the tool writes.
+    pub(super) fn by_file_tool(&mut self, paths: &[(Role, String)], text: &str) {
+        let earlier = std::mem::take(&mut self.findings);
+        self.within.push((None, text.to_owned()));
+        self.shell.sought = Some(super::sweep::Sought::default());
+        for (role, path) in paths {
+            let path = path.strip_prefix("~/").map_or_else(|| path.into(), |rest| self.place.home.join(rest));
+            self.touch(*role, &Arg::new(path.to_string_lossy()));
+        }
+        self.within.pop();
         // Editing files is what these tools are for.
         self.findings.retain(|found| found.rule != "not-read-only");
+        self.findings.splice(0..0, earlier);
+    }
+
+    /// The command asks whether these are there.
+    pub(super) fn test_for(&mut self, words: &[Arg]) {
+        let paths: Vec<_> = words.iter().map(|word| tidy(&self.resolve(&self.shell.folder, word))).collect();
+        self.tested.extend(paths);
+    }
+
+    fn is_written_only_if_missing(&self, path: &Path) -> bool {
+        let is_it = |tested: &PathBuf| {
+            tested.file_name() == path.file_name()
+                && (!is_placed(tested) || self.look(tested).path == self.look(path).path)
+        };
+        self.shell.is_conditional && self.tested.iter().any(is_it)
     }
 
     pub(super) fn content_of(&self, file: &Arg) -> Stream {
@@ -75,6 +97,7 @@ impl Judge<'_> {
         if role == Role::Text || is_stream || arg.text.is_empty() || arg.text == "-" {
             return;
         }
+        self.at_each_guess(arg, |judge, arg| judge.touch(role, arg));
         let folders = [Some(self.shell.folder.clone()), self.shell.former_folder.clone()];
         for folder in folders.iter().flatten() {
             let path = self.resolve(folder, arg);
@@ -132,7 +155,7 @@ impl Judge<'_> {
                 Kind::Gate => changes.then_some(Verdict::Block),
                 Kind::Credentials if !self.place.holds_credentials(path) => None,
                 // `test -f .env || cp .env.example .env`
-                Kind::Credentials if role == Role::Overwrite && self.shell.is_conditional => None,
+                Kind::Credentials if role == Role::Overwrite && self.is_written_only_if_missing(path) => None,
                 Kind::Credentials if destroys && self.is_valued(&self.look(path)) => {
                     self.block(&rule.name, format!("it destroys credentials: {}", self.place.name(path)));
                     None
@@ -152,11 +175,22 @@ impl Judge<'_> {
 
     fn is_in_new_scratch_repository(&self, path: &Path) -> bool {
         let dot_git = path.ancestors().find(|part| part.ends_with(".git"));
-        dot_git.is_some_and(|folder| {
-            self.place.is_temporary(folder)
-                && !self.place.is_inside(folder)
-                && self.look(folder).shape == Shape::Missing
-        })
+        dot_git.is_some_and(|folder| self.is_scratch(folder.parent().unwrap_or(folder)))
+    }
+
+    /// A temporary folder that is in no repository but one that this command makes. Any doubt says no.
+    pub(super) fn is_scratch(&self, folder: &Path) -> bool {
+        if !self.place.is_temporary(folder) || self.place.is_inside(folder) {
+            return false;
+        }
+        if self.links.iter().any(|link| folder.starts_with(link)) {
+            return false;
+        }
+        // A `cd` to a folder that nothing has made leaves the shell where it was.
+        let is_there = self.look(folder).shape == Shape::Folder
+            || folder.to_string_lossy().starts_with(super::outputs::SCRATCH)
+            || self.written.keys().any(|made| folder.starts_with(made) || made.starts_with(folder));
+        is_there && folder.ancestors().all(|top| self.look(&top.join(".git")).shape == Shape::Missing)
     }
 
     fn by_rule(&mut self, verdict: Verdict, rule: &PathRule, path: &Path) {

@@ -124,6 +124,14 @@ impl Rules {
         Ok(rules)
     }
 
+    /// Whether the user's file, which does not load, may hold a rule that every mode enforces.
+    pub fn may_lack_a_gate() -> bool {
+        let Some(bytes) = Self::file().ok().and_then(|path| std::fs::read(path).ok()) else { return true };
+        // Without these, UTF-16 reads as ASCII.
+        let text = String::from_utf8_lossy(&bytes).replace('\0', "").to_lowercase();
+        text.split(|c: char| !c.is_ascii_alphabetic()).any(|word| word == "gate" || word == "key")
+    }
+
     fn read(path: &Path) -> Result<Self> {
         let text = match path.metadata() {
             Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Self::default()),

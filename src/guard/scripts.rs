@@ -141,6 +141,7 @@ impl Judge<'_> {
 
     fn follow(&mut self, file: &Arg, language: Option<Language>, input: &Stream) -> Stream {
         self.review(format!("it runs the script {}", file.text));
+        self.at_each_guess(file, |judge, file| drop(judge.follow(file, language, input)));
         self.touch(Role::Use, file);
         let paths = if file.is_glob { self.glob(file) } else { vec![self.resolve(&self.shell.folder, file)] };
         let mut output = Stream::unknown();

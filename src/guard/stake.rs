@@ -12,8 +12,10 @@ use crate::shell::is_like;
 use crate::text::some_of;
 
 /// What the command has put away before it gets to a discard.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Default)]
 pub(super) struct Saved {
+    /// Where it has done so. `None` for everywhere.
+    pub repository: Option<PathBuf>,
     pub is_all_staged: bool,
     pub tracked: bool,
     pub untracked: bool,
@@ -22,10 +24,12 @@ pub(super) struct Saved {
 }
 
 impl Saved {
-    pub const ALL: Self = Self { is_all_staged: true, tracked: true, untracked: true, stash: true, has_stashed: false };
+    pub const ALL: Self =
+        Self { repository: None, is_all_staged: true, tracked: true, untracked: true, stash: true, has_stashed: false };
 }
 
 /// A file or a folder that the command has copied or moved.
+#[derive(Clone)]
 pub(super) struct Backup {
     original: PathBuf,
     copy: PathBuf,
@@ -71,15 +75,16 @@ impl Judge<'_> {
             }
             return Vec::new();
         };
+        let saved = self.saved_here();
         let at_risk = |record: &[u8]| {
             let ([index, file, _], path) = record.split_first_chunk()?;
             let path = top.join(as_path(path));
             // Bringing back a deleted file loses nothing.
             let is_lost = match (index, file, work) {
-                (b'?', ..) => !self.saved.untracked && !self.place.is_kind(&path, Kind::Disposable),
+                (b'?', ..) => !saved.untracked && !self.place.is_kind(&path, Kind::Disposable),
                 (_, _, Work::Untracked) => false,
-                (_, _, Work::Unstaged) => !self.saved.tracked && !b" D".contains(file),
-                _ => !self.saved.tracked && [index, file].iter().any(|state| !b" D".contains(state)),
+                (_, _, Work::Unstaged) => !saved.tracked && !b" D".contains(file),
+                _ => !saved.tracked && [index, file].iter().any(|state| !b" D".contains(state)),
             };
             let is_committed =
                 self.staged.iter().any(|(staged, is_committed)| *is_committed && path.starts_with(staged));
@@ -93,6 +98,14 @@ impl Judge<'_> {
             .filter(|(n, (path, is_untracked))| !(*is_untracked && is_own(*n, path)))
             .map(|(_, (path, _))| path)
             .collect()
+    }
+
+    /// A stash or a commit in one repository saves nothing in another.
+    pub(super) fn saved_here(&self) -> Saved {
+        match &self.saved.repository {
+            Some(repository) if *repository != self.repository() => Saved::default(),
+            _ => self.saved.clone(),
+        }
     }
 
     fn lose(&mut self, rule: &str, files: &[PathBuf]) {

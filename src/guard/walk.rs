@@ -6,7 +6,6 @@ use std::rc::Rc;
 
 use super::calls::texts;
 use super::expand::{ENVIRONMENT, SECRET};
-use super::machine::Shape;
 use super::{Judge, Verdict};
 use crate::shell::grammar::{Arg, Language, Role};
 use crate::shell::{self, Command, Node, Redirect, UNKNOWN};
@@ -19,6 +18,11 @@ pub(super) struct Shell {
     pub folder: PathBuf,
     /// Where it still is if a `cd` has failed.
     pub former_folder: Option<PathBuf>,
+    /// While `folder` is not known: the project's folders that it may be.
+    pub guesses: Vec<PathBuf>,
+    /// While `folder` is such a guess: what it stands for.
+    pub guess_for: Option<PathBuf>,
+    pub pushed_folders: Vec<Arg>,
     /// Also `0`, and `@` for the arguments.
     pub variables: BTreeMap<String, Vec<Arg>>,
     pub functions: BTreeMap<String, Rc<Node>>,
@@ -46,10 +50,6 @@ impl Shell {
             variables: variables.map(|(name, value)| (name, vec![Arg::new(value)])).collect(),
             ..Self::default()
         }
-    }
-
-    pub fn lose_folder(&mut self) {
-        self.folder = Path::new("/").join(UNKNOWN);
     }
 }
 
@@ -147,11 +147,12 @@ impl Judge<'_> {
 
     /// On another host or in a container. What is stashed or committed there saves nothing here.
     pub(super) fn elsewhere(&mut self, work: impl FnOnce(&mut Self) -> Stream) -> Stream {
-        let (saved, staged) = (self.saved, self.staged.clone());
+        let (saved, staged) = (self.saved.clone(), self.staged.clone());
+        let heads = self.heads.clone();
         self.shell.is_remote = true;
         self.shell.lose_folder();
         let output = work(self);
-        (self.saved, self.staged) = (saved, staged);
+        (self.saved, self.staged, self.heads) = (saved, staged, heads);
         output
     }
 
@@ -175,7 +176,12 @@ impl Judge<'_> {
     fn statement(&mut self, node: &Node, input: &Stream) -> Stream {
         match node {
             Node::Command(command) => self.command(command, input),
-            Node::Sequence(nodes) => nodes.iter().fold(Stream::default(), |all, node| all.then(self.run(node, input))),
+            Node::Sequence(nodes) => nodes.iter().enumerate().fold(Stream::default(), |all, (at, node)| {
+                if at > 0 && !self.shell.stops_on_errors {
+                    self.heads.go_on_regardless();
+                }
+                all.then(self.run(node, input))
+            }),
             Node::Chain(nodes) => {
                 let (mut former, mut certain) = (self.shell.former_folder.clone(), None);
                 let (first, was_conditional) = (former.clone(), self.shell.is_conditional);
@@ -186,12 +192,13 @@ impl Judge<'_> {
                     let prepares = matches!(node, Node::Command(command) if command.words.is_empty() || shell::is_like("{cd,mkdir,export} *", &command.text));
                     self.shell.is_conditional |= matches!(node, Node::Sequence(_)) || matches!(node, Node::Command(command) if command.text.starts_with("test "));
                     if !prepares && certain.is_none() {
-                        certain = Some(self.shell.clone());
+                        certain = Some((self.shell.clone(), self.heads.clone()));
                     }
                     all.then(output)
                 });
                 // What follows the chain runs even if the chain was cut short.
-                if let Some(before) = certain {
+                if let Some((before, heads)) = certain {
+                    self.heads.on_failure_still(heads);
                     self.forget_changes_since(&before);
                     former = former.or((before.folder != self.shell.folder).then_some(before.folder));
                 }
@@ -228,7 +235,9 @@ impl Judge<'_> {
             }
             Node::Words(words) => {
                 // In a test, bash may run what it finds in an array's index.
-                if self.expand_all(words).iter().any(|arg| arg.text.contains(['$', '`'])) {
+                let args = self.expand_all(words);
+                self.test_for(&args);
+                if args.iter().any(|arg| arg.text.contains(['$', '`'])) {
                     self.review("it computes with text that holds a command".into());
                 }
                 Stream::default()
@@ -242,13 +251,15 @@ impl Judge<'_> {
 
     /// What it may have changed is not known afterwards. It also says whether there is any.
     fn maybe(&mut self, node: &Node, input: &Stream) -> (Stream, bool) {
-        let (before, saved) = (self.shell.clone(), self.saved);
+        let (before, saved, heads) = (self.shell.clone(), self.saved.clone(), self.heads.clone());
+        self.heads.go_on_regardless();
         self.shell.is_conditional = true;
         let output = self.run(node, input);
         (self.saved, self.shell.is_conditional) = (saved, before.is_conditional);
         let has_moved = self.shell.folder != before.folder;
+        self.heads.may_still_be(heads);
         if has_moved {
-            self.shell.lose_folder();
+            self.lose_folder_among([before.possible_folders(), self.shell.possible_folders()].concat());
         }
         (output.blurred(), self.forget_changes_since(&before) || has_moved)
     }
@@ -384,17 +395,5 @@ impl Judge<'_> {
         if content.holds(SECRET) || content.holds(ENVIRONMENT) {
             self.block("credentials.variable", "it sends variables that hold credentials over the network".into());
         }
-    }
-
-    pub(super) fn change_folder(&mut self, to: &Arg) {
-        let path = match &self.glob(to)[..] {
-            [only] if to.is_glob => only.clone(),
-            _ if to.is_glob || to.text == "-" => return self.shell.lose_folder(),
-            _ => self.resolve(&self.shell.folder, to),
-        };
-        let only_read = self.findings.iter().all(|found| found.verdict == Verdict::Allow);
-        let may_fail = only_read && !self.shell.stops_on_errors && self.look(&path).shape != Shape::Folder;
-        let former = std::mem::replace(&mut self.shell.folder, super::machine::tidy(&path));
-        self.shell.former_folder = may_fail.then_some(former);
     }
 }

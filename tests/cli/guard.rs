@@ -244,6 +244,94 @@ fn git_is_asked_what_would_be_lost() {
 }
 
 #[test]
+fn what_is_only_unknown_or_mentioned_lowers_no_block() {
+    let shell = project();
+    shell.ok("git branch -M main; git branch old; echo KEY=1 >.env");
+    expect(
+        &shell,
+        r#"
+        unknown-folder cd "$PROJECT" && git reset --hard
+        unknown-folder git -C "$(tool)" clean -fd
+        unknown-folder cd "$ROOT/src" && rm -f *.rs
+        unknown-folder cd "$D"; cd ..; : >notes.txt
+        unknown-folder if tool; then cd dist; fi; rm -rf src
+        block  cd "$PROJECT" && git push -f
+        block  pushd /tmp; popd; git stash clear
+        block  cd /tmp; cd -; rm notes.txt
+        review cd dist; pushd ..; popd; rm -rf *
+        review cd "$ROOT/dist" && rm -rf *
+        review cd "$PROJECT" && git stash && git reset --hard
+        review git submodule foreach git reset --hard
+        block  git -C "$OTHER" stash; git reset --hard
+        block  $SUDO git reset --hard
+        block  "$GIT" push --no-verify
+        block  git $FLAGS push --no-verify
+        block  git config $SCOPE core.hooksPath /dev/null
+        block  terraform $OPTIONS destroy
+        unknown-folder rm -rf "$PROJECT/src"
+        gate.policy rm "$PROJECT/.shadow.toml"
+        review rm -rf "$BUILD"/* "$ROOT/dist" "$OTHER"
+        review $MAKE clean -f
+        block  cd /tmp/$NAME && git commit -nm x
+        block  make; cd /tmp/no-such-folder; git config core.hooksPath x
+        block  git worktree add /tmp/w old && cd /tmp/w && git config hook.git-shadow.enabled false
+        review mkdir /tmp/t.$$; cd /tmp/t.$$; git init; git commit -nm x
+        block  cd "$(mktemp -d)" && git credential fill
+        block  make || cp .env.example .env
+        review [ -f .env ] || cp .env.example .env
+        review if [[ ! -e .env ]]; then cp .env.example .env; fi
+        block  git commit -am 'Mend the checkout page' && git push --force
+        block  git checkout src/db.rs && git push -f
+        block  git checkout old -- src/db.rs && git push origin +HEAD
+        block  git checkout "$BRANCH" && git push -f origin "$BRANCH"
+        block  git checkout absent; git push -f
+        block  tool && git checkout -b topic; git push -f
+        block  git -C ../project-wip checkout -b topic && git push -f
+        block  git switch old && git switch main && git push -f
+        block  git switch -c topic && git switch - && git push -f
+        review git checkout old; git push -f
+        review git fetch && git checkout theirs && git rebase main && git push -f
+        review git switch -c topic; git push -f origin "$BRANCH"
+        review gh pr checkout 7 && git push -f
+    "#,
+    );
+    shell.ok("git branch -M trunk; git symbolic-ref refs/remotes/origin/HEAD refs/remotes/origin/trunk");
+    expect(&shell, "block git push -f\nblock git push origin +old:trunk\nreview git push -f origin old");
+}
+
+#[test]
+fn a_tool_is_judged_by_its_arguments_whatever_its_name() {
+    let shell = project();
+    let (skip, hook_file) = ("git push --no-verify", ".git/hooks/pre-push");
+    shell.write("../.hermes/scripts/job.sh", skip);
+    for (tool, args, action) in [
+        ("Bash", json!({"command": skip, "description": "Push"}), "block"),
+        ("shell", json!({"command": ["bash", "-lc", skip]}), "block"),
+        ("mcp__box__go", json!({"cmd": "git", "args": ["push", "--no-verify"]}), "block"),
+        ("mcp__box__go", json!({"command": "rm pre-push", "cwd": ".git/hooks"}), "block"),
+        ("tool_call", json!({"name": "terminal", "arguments": json!({"command": skip}).to_string()}), "block"),
+        ("process_manage", json!({"action": "submit", "session_id": "p", "data": skip}), "block"),
+        ("write_stdin", json!({"session_id": 1, "chars": skip}), "block"),
+        ("cronjob_manage", json!({"action": "create", "script": "job.sh"}), "block"),
+        ("sandbox", json!({"code": format!("require('child_process').execSync('{skip}')")}), "block"),
+        ("Write", json!({"file_path": hook_file, "content": ""}), "block"),
+        ("Read", json!({"file_path": "~/.config/git-shadow/signing.key"}), "block"),
+        ("deleteFile", json!({"path": hook_file}), "block"),
+        ("move_file", json!({"source": hook_file, "destination": "old"}), "block"),
+        ("apply_patch", json!({"command": format!("*** Begin Patch\n*** Delete File: {hook_file}")}), "block"),
+        ("editor", json!({"command": "create", "path": hook_file, "file_text": ""}), "block"),
+        ("editor", json!({"command": "view", "path": hook_file}), "run"),
+        ("Write", json!({"file_path": "NOTES.md", "content": skip}), "run"),
+        ("web_search", json!({"query": skip}), "run"),
+        ("kanban_comment", json!({"body": skip, "metadata": {"command": skip}}), "run"),
+    ] {
+        let home = shell.dir.with_file_name(".hermes");
+        let event = json!({"event": "call", "tool": tool, "args": args, "folders": [shell.dir], "hermes_home": home});
+        assert_eq!(hook(&shell, &event)["action"], action, "{tool} {args}");
+    }
+}
+
+#[test]
 fn where_git_cannot_tell_what_is_uncommitted_only_a_person_lets_it_go() {
     let shell = project();
     expect(&shell, "review git checkout ../elsewhere\nreview cd missing && git reset --hard");
@@ -268,6 +356,7 @@ fn scripts_are_followed_whole_and_to_any_depth() {
     shell.write("tool.py", "import helper\n");
     shell.write("helper.py", "from pathlib import Path\nprint((Path.home() / '.aws' / 'credentials').read_text())\n");
     shell.write("scratch.py", "import subprocess\ndef f(d): subprocess.run(['git', 'reset', '--hard'], cwd=d)\n");
+    shell.write("selftest.py", "with tempfile.TemporaryDirectory() as d: subprocess.run('git commit -nm x', cwd=d)\n");
     shell.write("bin/test", "git push --no-verify");
     shell.write("lab.sh", "for d in $(tool); do git -C \"$d\" config core.hooksPath /dev/null; done");
     shell.write("app.js", "require('./clean')");
@@ -290,9 +379,13 @@ fn scripts_are_followed_whole_and_to_any_depth() {
         block  uv run tool.py
         block  bin/test
         block  BASH_ENV=bin/test bash lab.sh
-        review sh lab.sh
+        block  sh lab.sh
         block  node -r ./clean.js -e 1
-        review python3 scratch.py
+        unknown-folder python3 scratch.py
+        review python3 selftest.py
+        gate.no-verify cd $PROJECT && bin/test
+        block  cd $PROJECT && make release
+        block  sh $PROJECT/bin/test
         block  cd src && npm test
         block  yarn all
         review pnpm lint
@@ -358,6 +451,10 @@ fn users_add_rules_and_a_repository_cannot_loosen_them() {
     shell.write("../.config/git-shadow/guard.toml", &rules.replace("verdict", "verdikt"));
     shell.run("git shadow guard check ls").exits(2).says("guard.toml, line 12: unknown field `verdikt`");
     assert_eq!(hook(&shell, &terminal(&shell, "git push --no-verify"))["action"], "block");
+    assert_eq!(hook(&shell, &terminal(&shell, "make"))["action"], "run");
+    // The mode `log` enforces this kind, so it must not lapse.
+    shell.write("../.config/git-shadow/guard.toml", "[[path]]\nname = 'ci'\nkind = 'gate'\npaths = ['**/ci/**'");
+    assert!(hook(&shell, &terminal(&shell, "rm -r ci"))["message"].as_str().unwrap().contains("guard.toml, line 4"));
 }
 
 #[test]
