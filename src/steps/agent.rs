@@ -9,7 +9,7 @@ use serde::Deserialize;
 
 use super::progress::{Call, Line, Progress, State};
 use super::session::{self, Loaded, Session, Stored};
-use super::{Sign, Skill};
+use super::{Sign, Skill, owed};
 use crate::close::{self, MOST_HOLDS};
 use crate::error::Result;
 use crate::guard::machine::Machine;
@@ -149,10 +149,26 @@ pub fn decide(event: &Event) -> Result<Decision> {
     if matches!(&event.moment, Moment::Before(call) if !close::completes_task(call)) {
         return Ok(Decision::Nothing);
     }
+    let owed = owed::skills(&event.session)?;
+    let error = match follow(event, owed.clone()) {
+        Err(error) if !owed.is_empty() => error,
+        outcome => return outcome,
+    };
+    let fault = [format!("its required steps cannot be checked: {error}")].into_iter().chain(error.hints.clone());
+    let fault = Some(fault.collect::<Vec<_>>().join("; "));
+    let lacks = owed.into_iter().map(|skill| Lack { skill, steps: Vec::new(), fault: fault.clone() }).collect();
+    match event.moment {
+        Moment::Before(_) => Ok(Decision::Veto(lacks)),
+        Moment::End { .. } => Ok(Decision::End { lacks, restore: false }),
+        _ => Err(error),
+    }
+}
+
+fn follow(event: &Event, owed: Vec<String>) -> Result<Decision> {
     let (mut notes, subject) = (Notes::<Session>::open()?, private::subject(&event.session));
     let known = notes.get(subject)?;
     let is_new = known.is_none();
-    let mut session = known.unwrap_or_else(|| Session::new(&event.session));
+    let mut session = known.unwrap_or_else(|| Session::new(&event.session, owed));
     let (definitions, mut decision) = (session.definitions()?, Decision::Nothing);
     match &event.moment {
         Moment::Skill { name, text } => load(&mut session, name, text, true, false)?,
@@ -171,6 +187,8 @@ pub fn decide(event: &Event) -> Result<Decision> {
         _ => decision = conclude(event, &mut session, &definitions),
     }
     (session.time, session.folder) = (crate::ledger::now(), event.folder.clone());
+    let requiring = session.skills.iter().filter(|loaded| loaded.has_required_steps || loaded.fault.is_some());
+    owed::record(&event.session, &requiring.map(|loaded| loaded.name.clone()).collect::<Vec<_>>())?;
     notes.put(subject, &session)?;
     if is_new {
         notes.prune()?;

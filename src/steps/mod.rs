@@ -5,6 +5,7 @@ mod declared;
 mod document;
 mod evidence;
 mod outline;
+mod owed;
 pub mod progress;
 pub mod session;
 mod signs;

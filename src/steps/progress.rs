@@ -24,7 +24,7 @@ pub struct Call {
 
 impl Call {
     pub fn deeds(&self) -> Vec<Deed> {
-        if self.exit_code.is_some_and(|code| code < 0) { Vec::new() } else { deeds(&self.tool, &self.args) }
+        if self.exit_code.is_some_and(|code| code < 0) { Vec::new() } else { deeds(self) }
     }
 }
 

@@ -35,7 +35,7 @@ pub struct Session {
     recent: Vec<(u32, String, usize)>,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Default, Serialize, Deserialize)]
 pub struct Loaded {
     pub name: String,
     /// The subject of the note with its steps.
@@ -137,12 +137,16 @@ pub fn needs_checks(skills: &[Skill]) -> bool {
 }
 
 impl Session {
-    pub fn new(id: &str) -> Self {
+    /// `lost` names the skills with required steps that an earlier note of it held.
+    pub fn new(id: &str, lost: Vec<String>) -> Self {
         Self {
             id: id.to_owned(),
             time: crate::ledger::now(),
             folder: None,
-            skills: Vec::new(),
+            skills: lost
+                .into_iter()
+                .map(|name| Loaded { name, has_required_steps: true, ..Loaded::default() })
+                .collect(),
             tools: BTreeMap::new(),
             recent: Vec::new(),
         }

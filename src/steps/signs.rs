@@ -4,9 +4,11 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
+use super::progress;
 use crate::shell::grammar::{Invocation, Role};
 use crate::shell::runs::{Run, runs};
 use crate::shell::{UNKNOWN, is_like};
+use crate::tool::{self, Effect};
 
 /// These happen in any work, and show nothing.
 const TRIVIAL: &str = "{cd,ls,pwd,echo,printf,export,set,test,\\[,true,false,sleep,exit,read,which,command,mkdir,cat,head,tail,wc,grep,rg,find,sed,awk,jq,sort,tr,cut,touch,chmod,cp,mv,rm,date,mktemp,open,python,node,sh,bash}";
@@ -200,7 +202,7 @@ impl Sign {
         match (self, deed) {
             (Self::Command(command), Deed::Ran(run)) => command.fit(run, is_required),
             (Self::File(end), Deed::Read(path)) => Path::new(path).ends_with(end).then_some(0),
-            (Self::Tool(tool), Deed::Called(called)) => (tool == called).then_some(0),
+            (Self::Tool(tool), Deed::Called(called)) => (plain_tool_name(tool) == plain_tool_name(called)).then_some(0),
             _ => None,
         }
     }
@@ -248,23 +250,40 @@ pub fn files_read(run: &Run) -> impl Iterator<Item = &str> {
     operands.chain(&run.inputs).filter(move |_| shows).map(|arg| arg.text.as_str())
 }
 
-pub fn deeds(tool: &str, args: &serde_json::Value) -> Vec<Deed> {
-    let text = |name: &str| args[name].as_str().unwrap_or_default();
-    let mut deeds = vec![Deed::Called(tool.to_owned())];
-    match tool {
-        "terminal" => {
-            let mut folder = PathBuf::from(text("workdir"));
-            for mut run in runs(text("command")) {
-                folder.extend(run.call.operands.first().filter(|_| run.call.program == "cd").map(|to| &to.text));
-                deeds.extend(files_read(&run).map(|path| Deed::Read(folder.join(path).to_string_lossy().into_owned())));
-                run.is_unfinished |= args["background"] == true;
-                run.path = folder.join(&run.path);
-                deeds.push(Deed::Ran(run));
-            }
+pub fn deeds(call: &progress::Call) -> Vec<Deed> {
+    let tool = tool::Call::read(&call.tool, &call.args);
+    // Another tool may only store or explain a command.
+    let runs_commands = call.exit_code.is_some() || tool.is_named_for_running();
+    let mut deeds = vec![Deed::Called(call.tool.clone())];
+    for effect in tool.effects() {
+        match effect {
+            Effect::Command(command) if runs_commands => deeds.extend(deeds_of_command(&command, &tool)),
+            Effect::Files { paths, .. } => deeds
+                .extend(paths.into_iter().filter(|(role, _)| *role == Role::Read).map(|(_, path)| Deed::Read(path))),
+            _ => {}
         }
-        "read_file" => deeds.push(Deed::Read(text("path").to_owned())),
-        "skill_view" => deeds.push(Deed::Read(text("file_path").to_owned())),
-        _ => {}
     }
     deeds
+}
+
+fn deeds_of_command(command: &str, tool: &tool::Call) -> Vec<Deed> {
+    let (mut deeds, mut folder) = (Vec::new(), PathBuf::from(tool.folder()));
+    for mut run in runs(command) {
+        folder.extend(run.call.operands.first().filter(|_| run.call.program == "cd").map(|to| &to.text));
+        deeds.extend(files_read(&run).map(|path| Deed::Read(folder.join(path).to_string_lossy().into_owned())));
+        run.is_unfinished |= tool.is_in_background();
+        run.path = folder.join(&run.path);
+        deeds.push(Deed::Ran(run));
+    }
+    deeds
+}
+
+/// Hermes may put `mcp_` before a tool's name, and has renamed three tools.
+fn plain_tool_name(name: &str) -> &str {
+    match name.trim_start_matches("mcp_").trim_start_matches('_') {
+        "process_manage" => "process",
+        "cronjob_manage" => "cronjob",
+        "todo_list" => "todo",
+        name => name,
+    }
 }

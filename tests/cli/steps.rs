@@ -337,6 +337,33 @@ fn required_steps_whose_note_is_gone_are_not_taken_for_done() {
 }
 
 #[test]
+fn a_session_whose_note_is_damaged_still_owes_its_required_steps() {
+    let open = json!({"event": "skill", "name": "lint", "text": "---\nrequired_steps: [run: make]\n---\n"});
+    for harm in [": >refs/notes/sessions", "rm -r objects/??"] {
+        let shell = skill("");
+        send(&shell, open.clone());
+        shell.ok(&format!("cd ~/.local/share/git-shadow/private.git; {harm}"));
+        assert!(send(&shell, json!({"event": "before", "tool": "kanban_complete"}))["veto"].is_string(), "{harm}");
+        let notice = send(&shell, json!({"event": "end", "answer": "Done."}))["notice"].to_string();
+        assert!(notice.contains("The skill lint") && notice.contains("its required steps"), "{harm}: {notice}");
+    }
+}
+
+#[test]
+fn a_step_counts_whichever_tool_ran_it() {
+    let shell = skill("---\nrequired_steps: [run: make, read: a.md]\n---\n");
+    for (call, expected) in [
+        (r#"{"tool": "Bash", "args": {"command": "make; cat a.md"}}"#, "done done"),
+        (r#"{"tool": "box", "args": {"cmd": ["make", "-j2"]}, "exit_code": 0}"#, "done pending"),
+        (r#"{"tool": "Read", "args": {"file_path": "/x/a.md"}}"#, "pending done"),
+        (r#"{"tool": "Bash", "args": {"command": "make", "run_in_background": true}}"#, "pending pending"),
+        (r#"{"tool": "save_snippet", "args": {"command": "make", "path": "a.md"}}"#, "pending pending"),
+    ] {
+        assert_eq!(states(&shell, &[call], ""), expected, "{call}");
+    }
+}
+
+#[test]
 fn no_nudge_points_to_what_the_guard_blocks_and_earlier_calls_do_not_count() {
     let shell = skill("");
     ran(&shell, "git tag");
