@@ -136,7 +136,7 @@ fn commands(found: &Concern, git_shadow: &str) -> Vec<String> {
 
 fn ask_advice(shortfall: &Shortfall, git_shadow: &str) -> Option<String> {
     let names = shortfall.signers_to_ask();
-    let command = format!("{git_shadow} ask {} --wait --timeout 9m", shell_word(names.first()?));
+    let command = format!("{git_shadow} ask {} --wait --timeout 5m", shell_word(names.first()?));
     Some(format!(
         "The checks pass, and only another signer's pass is missing; {} could give it. Ask with `{command}`, which publishes the working tree to the team's remote. If no answer comes, tell the user.",
         text::some_of(&names)
@@ -196,6 +196,9 @@ fn reasons(found: &Concern) -> (String, Vec<String>) {
             page.line("the loop's handoff says complete, but it is not proven");
             work_loop::gaps(&mut page, assessment);
         }
+    }
+    if let Some(error) = &found.unreviewed {
+        page.fault("the changes were not reviewed", error);
     }
     if let Some(found) = &found.review {
         let (findings, allowed) =

@@ -4,10 +4,10 @@ use regex::Regex;
 use serde_json::Value;
 
 use super::Call;
+use crate::tool::{self, Effect};
 
 /// These hold what is written to a file, which may be long and says nothing of where.
 const CONTENT: [&str; 4] = ["content", "old_string", "new_string", "file_text"];
-const COMPLETING_TOOLS: [&str; 2] = ["kanban_complete", "kanban_request_review"];
 
 fn texts<'a>(value: &'a Value, found: &mut Vec<&'a str>) {
     match value {
@@ -51,12 +51,22 @@ pub enum Closing {
 }
 
 pub fn closing(call: &Call) -> Closing {
-    if COMPLETING_TOOLS.contains(&call.tool.as_str()) {
-        return Closing::Completes;
-    } else if call.tool == "kanban_block" {
-        return Closing::GivesUp;
+    let tool = tool::Call::read(&call.tool, &call.args);
+    if tool.has_word("kanban") {
+        if tool.has_word("complete") || tool.has_word("request") && tool.has_word("review") {
+            return Closing::Completes;
+        } else if tool.has_word("block") {
+            return Closing::GivesUp;
+        }
     }
-    let script = ["command", "code", "data"].iter().find_map(|name| call.args[name].as_str()).unwrap_or_default();
+    let scripts = tool.effects().into_iter().filter_map(|effect| match effect {
+        Effect::Command(text) | Effect::Code(_, text) | Effect::Input(text) => Some(text),
+        Effect::Job(_) | Effect::Files { .. } => None,
+    });
+    closing_by_script(&scripts.collect::<Vec<_>>().join("\n"))
+}
+
+fn closing_by_script(script: &str) -> Closing {
     if !script.contains("kanban") {
         return Closing::No;
     }

@@ -22,6 +22,9 @@ pub struct Before {
     findings: Vec<String>,
     loop_files: String,
     open_loop: Option<Mode>,
+    /// There was a loop that could not be read, so it may be open.
+    #[serde(default)]
+    has_unread_loop: bool,
 }
 
 pub enum Task {
@@ -75,7 +78,9 @@ impl Before {
             .then(|| review::review(repo, head, target.tree, &Patterns::default()).ok())
             .flatten()
             .unwrap_or_default();
+        let found_loop = assess(repo, target);
         Self {
+            has_unread_loop: found_loop.is_err(),
             head: head.map(|head| head.to_string()),
             findings: known
                 .findings
@@ -84,7 +89,7 @@ impl Before {
                 .map(key)
                 .collect(),
             loop_files: repo.top().map(loop_files).unwrap_or_default(),
-            open_loop: assess(repo, target)
+            open_loop: found_loop
                 .ok()
                 .flatten()
                 .filter(|(_, assessment)| is_open(assessment))
@@ -92,27 +97,27 @@ impl Before {
         }
     }
 
-    /// What the turn has brought in. It only advises, so a diff that cannot be reviewed gives nothing.
-    pub fn new_findings(&self, repo: &Repo, target: &Target) -> Option<Review> {
+    /// What the turn has brought in.
+    pub fn new_findings(&self, repo: &Repo, target: &Target) -> Result<Option<Review>> {
         let head = self.head.as_ref().and_then(Id::from_hex).map(CommitId);
         // After a change of branch, what lies between the two is not the agent's work.
         let is_below =
             |head: &CommitId| target.parents.first().is_some_and(|now| repo.is_ancestor(*head, *now).unwrap_or(false));
         let base = head.filter(is_below).or_else(|| review::default_base(repo, &target.parents).ok()?);
-        let mut review = review::review(repo, base, target.tree, &Patterns::default()).ok()?;
+        let mut review = review::review(repo, base, target.tree, &Patterns::default())?;
         let mut known = self.findings.clone();
         let mut is_new = |finding: &Finding| {
             known.iter().position(|known| *known == key(finding)).map(|at| known.swap_remove(at)).is_none()
         };
         review.findings.retain(|finding| finding.rule != review::Rule::PolicyChanged && is_new(finding));
         review.allowed.retain(|allowed| is_new(&allowed.finding));
-        (!review.findings.is_empty() || !review.allowed.is_empty()).then_some(review)
+        Ok((!review.findings.is_empty() || !review.allowed.is_empty()).then_some(review))
     }
 
     /// `None` if the turn has nothing to do with a loop, or has proven it.
     pub fn task(&self, repo: &Repo, target: &Target, has_changed_tree: bool) -> Option<Task> {
         let has_changed_files = repo.top().is_ok_and(|top| loop_files(top) != self.loop_files);
-        if !(has_changed_files || (has_changed_tree && self.open_loop.is_some())) {
+        if !(has_changed_files || (has_changed_tree && (self.open_loop.is_some() || self.has_unread_loop))) {
             return None;
         }
         let found = match assess(repo, target) {

@@ -10,17 +10,17 @@ mod session;
 mod watch;
 
 use std::collections::BTreeSet;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::git::Repo;
 use crate::mail;
 use crate::review::{Review, Rule, Severity};
 pub use claims::{Briefing, Task, briefing};
-use session::{Session, Turn};
+use session::{Need, Session, Turn};
 pub use watch::{Drift, Shortfall};
 use watch::{Start, Watched};
 
@@ -85,6 +85,8 @@ pub struct Concern {
     pub top: PathBuf,
     pub shortfall: Option<Shortfall>,
     pub review: Option<Review>,
+    /// Why its changes could not be reviewed.
+    pub unreviewed: Option<Error>,
     pub task: Option<Task>,
 }
 
@@ -124,7 +126,12 @@ pub fn decide(event: &Event) -> Result<Outcome> {
     };
     let mut tops = places::gated_repositories(&event.folders, &named);
     tops.extend(event.repositories.iter().cloned());
-    let Some(mut store) = session::Store::open(&event.session, !tops.is_empty())? else {
+    let need = match (tops.is_empty(), event.repositories.is_empty()) {
+        (true, _) => Need::IfAny,
+        (false, true) => Need::OldOrNew,
+        (false, false) => Need::Old,
+    };
+    let Some(mut store) = session::Store::open(&event.session, need)? else {
         return Ok(Outcome {
             decision: Decision::Nothing,
             repositories: Vec::new(),
@@ -134,13 +141,20 @@ pub fn decide(event: &Event) -> Result<Outcome> {
     };
     let session = &mut store.session;
     tops.extend(session.pins.keys().cloned());
+    if store.is_lost && tops.is_empty() {
+        // Its policy may be gone too.
+        tops.extend(places::repository_at(&event.folders));
+    }
     // A worktree may be removed once its work is merged.
-    tops.retain(|top| top.is_dir());
+    tops.retain(|top| top.is_dir() || top.try_exists().is_err());
 
     let mut turn = session.take_turn(&event.turn, event.continues);
-    let is_in_time = matches!(event.moment, Moment::Start { .. } | Moment::BeforeTool(_));
+    let is_in_time = matches!(event.moment, Moment::Start { .. } | Moment::BeforeTool(_)) && !store.is_lost;
     for top in tops.iter().filter(|top| !turn.starts.contains_key(*top)).cloned().collect::<Vec<_>>() {
-        let (start, pin) = watch::first_sight(&top, (!is_in_time).then_some(event.started));
+        let (start, mut pin) = watch::first_sight(&top, (!is_in_time).then_some(event.started));
+        if store.is_lost {
+            pin.origin = watch::Mark::default();
+        }
         let has_ended = session.turns.last().is_some_and(|last| last.has_answered);
         let is_mended = event.is_retry
             && has_ended
@@ -169,13 +183,33 @@ pub fn completes_task(call: &Call) -> bool {
 fn concern(now: &Watched, session: &Session, turn: &Turn, since: &Start) -> Option<Concern> {
     let has_changed = now.mark.differs_from(&since.mark);
     let found = now.found.as_ref().ok();
-    let concern = Concern {
+    let mut concern = Concern {
         top: now.top.clone(),
-        shortfall: has_changed.then(|| now.shortfall(&session.pins[&now.top], &turn.starts[&now.top].mark)).flatten(),
-        review: found.filter(|_| has_changed).and_then(|(repo, target)| since.before.new_findings(repo, target)),
+        shortfall: None,
+        review: None,
+        unreviewed: None,
         task: found.and_then(|(repo, target)| since.before.task(repo, target, has_changed)),
     };
-    (concern.shortfall.is_some() || concern.review.is_some() || concern.task.is_some()).then_some(concern)
+    if !has_changed {
+        return concern.task.is_some().then_some(concern);
+    }
+    concern.shortfall = now.shortfall(&session.pins[&now.top], &turn.starts[&now.top].mark);
+    if let Some(record) = &session.lost_record {
+        concern.shortfall.get_or_insert_default().error = Some(lost_pins(record));
+    }
+    match found.map(|(repo, target)| since.before.new_findings(repo, target)) {
+        Some(Ok(review)) => concern.review = review,
+        Some(Err(error)) => concern.unreviewed = Some(error),
+        None => {}
+    }
+    let is_clear = concern.review.is_none() && concern.unreviewed.is_none() && concern.task.is_none();
+    (concern.shortfall.is_some() || !is_clear).then_some(concern)
+}
+
+fn lost_pins(record: &Path) -> Error {
+    Error::new("this session's record was damaged or removed, so the policy that it began with is not known")
+        .hint(format!("review any change to {}; a new session takes it as it is", crate::policy::FILE))
+        .hint(format!("a kanban task starts anew once you remove {}", record.display()))
 }
 
 fn react(event: &Event, session: &mut Session, turn: &mut Turn, tops: &BTreeSet<PathBuf>) -> Decision {
@@ -259,7 +293,7 @@ fn mendable(found: Concern, turn: &Turn) -> Option<Concern> {
         .iter()
         .flat_map(|review| &review.findings)
         .any(|finding| finding.severity == Severity::Error || finding.rule == Rule::TestRemoved);
-    (shortfall.is_some() || task.is_some() || is_grave).then_some(Concern { top: found.top, shortfall, review, task })
+    (shortfall.is_some() || task.is_some() || is_grave).then_some(Concern { shortfall, review, task, ..found })
 }
 
 /// Whether most of the held answer's words are there again, or as much has been said in others.

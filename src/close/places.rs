@@ -41,6 +41,12 @@ pub fn gated_repositories(folders: &[PathBuf], words: &[String]) -> BTreeSet<Pat
         .collect()
 }
 
+/// The one that the agent is in, with a policy or without.
+pub fn repository_at(folders: &[PathBuf]) -> Option<PathBuf> {
+    let here = folders.first().cloned().unwrap_or_else(|| ".".into()).canonicalize().ok()?;
+    repositories_over(&here).next().map(Path::to_owned)
+}
+
 /// The nearest, and for a submodule those above it. A worktree inside another is nothing to the outer one.
 fn repositories_over(place: &Path) -> impl Iterator<Item = &Path> {
     let is_submodule =

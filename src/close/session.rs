@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs::{self, File};
+use std::io::ErrorKind;
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -22,6 +23,8 @@ pub struct Session {
     pub at_last_end: BTreeMap<PathBuf, Mark>,
     /// The unread messages that the agent knows of.
     pub told: BTreeSet<String>,
+    /// The file of an earlier record that was damaged or removed, so that what it pinned is not known.
+    pub lost_record: Option<PathBuf>,
 }
 
 #[derive(Default, Serialize, Deserialize)]
@@ -42,6 +45,12 @@ pub struct Turn {
 }
 
 impl Session {
+    fn parse(bytes: &[u8]) -> Option<Self> {
+        let session: Self = serde_json::from_slice(bytes).ok()?;
+        let mut watched = session.turns.iter().flat_map(|turn| turn.starts.keys());
+        watched.all(|top| session.pins.contains_key(top)).then_some(session)
+    }
+
     /// The caller puts it back.
     pub fn take_turn(&mut self, id: &str, continues: bool) -> Turn {
         if let Some(at) = self.turns.iter().position(|turn| turn.id == id) {
@@ -64,8 +73,18 @@ impl Session {
     }
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Need {
+    IfAny,
+    OldOrNew,
+    /// An earlier event has made one.
+    Old,
+}
+
 pub struct Store {
     pub session: Session,
+    /// The record has just been found damaged or gone.
+    pub is_lost: bool,
     path: PathBuf,
     saved: Vec<u8>,
     /// Tool calls may run side by side.
@@ -73,12 +92,11 @@ pub struct Store {
 }
 
 impl Store {
-    /// `None` if there is none yet and none is `needed`.
-    pub fn open(session: &str, needed: bool) -> Result<Option<Self>> {
+    pub fn open(session: &str, need: Need) -> Result<Option<Self>> {
         let folder = dirs::state()?.join("sessions");
         let path = folder.join(hex::encode(&Sha256::digest(session)[..16])).with_extension("json");
-        if !path.exists() {
-            if !needed {
+        if !path.try_exists().cannot("read", &path)? {
+            if need == Need::IfAny {
                 return Ok(None);
             }
             dirs::create_private(&folder)?;
@@ -91,9 +109,16 @@ impl Store {
             files::entries(&folder).filter(is_old).for_each(|entry| drop(fs::remove_file(entry.path())));
         }
         let lock = files::lock(&path.with_extension("lock"))?;
-        let saved = fs::read(&path).unwrap_or_default();
-        // Without it, the files' own times still tell what the turn has changed.
-        Ok(Some(Self { session: serde_json::from_slice(&saved).unwrap_or_default(), path, saved, _lock: lock }))
+        let (saved, session) = match fs::read(&path) {
+            Err(error) if error.kind() == ErrorKind::NotFound && need != Need::Old => {
+                (Vec::new(), Some(Session::default()))
+            }
+            Err(_) => (Vec::new(), None),
+            Ok(bytes) => (bytes.clone(), Session::parse(&bytes)),
+        };
+        let is_lost = session.is_none();
+        let session = session.unwrap_or_else(|| Session { lost_record: Some(path.clone()), ..Session::default() });
+        Ok(Some(Self { session, is_lost, path, saved, _lock: lock }))
     }
 
     pub fn save(&self) -> Result<()> {

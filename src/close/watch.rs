@@ -47,6 +47,7 @@ pub struct Start {
 
 /// A repository as it was before the agent's first turn there.
 #[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct Pin {
     /// `None` if it had no policy that could be read.
     pub policy: Option<String>,
@@ -64,6 +65,7 @@ pub enum Drift {
 }
 
 /// Why a repository's working tree is not verified.
+#[derive(Default)]
 pub struct Shortfall {
     pub report: Option<Report>,
     pub error: Option<Error>,
@@ -105,6 +107,13 @@ pub struct Watched {
 fn policy_text(repo: &Repo, tree: TreeId) -> Option<String> {
     let blob = Policies::new(&repo.objects).in_tree(tree).ok()??;
     readable(repo.objects.blob(blob, policy::MAX_SIZE).ok()??)
+}
+
+/// HEAD's. It is pinned where the working tree's cannot be read, since mending that must not be a way to weaken it.
+fn committed_policy(top: &Path) -> Option<String> {
+    let repo = Repo::open_at(top).ok()?;
+    let head = repo.try_resolve("HEAD").ok()??;
+    policy_text(&repo, repo.objects.commit(head).ok()?.tree)
 }
 
 fn readable(bytes: Vec<u8>) -> Option<String> {
@@ -150,12 +159,13 @@ fn rough_mark(repo: &Repo, top: &Path) -> Option<Mark> {
 /// `late` is when the turn began, if the agent may have been here already.
 pub fn first_sight(top: &Path, late: Option<f64>) -> (Start, Pin) {
     let now = Watched::now(top);
-    let on_disk = || std::fs::read(top.join(FILE)).ok().and_then(readable);
     let Ok((repo, target)) = &now.found else {
         let mark = if late.is_some() { Mark::default() } else { now.mark };
+        let is_untouched = late.is_none_or(|started| changed_at(&top.join(FILE)) < started);
+        let on_disk = if is_untouched { std::fs::read(top.join(FILE)).ok().and_then(readable) } else { None };
         return (
             Start { mark: mark.clone(), ..Start::default() },
-            Pin { policy: on_disk(), authority: None, origin: mark },
+            Pin { policy: on_disk.or_else(|| committed_policy(top)), authority: None, origin: mark },
         );
     };
     let tree_of = |commit: CommitId| repo.objects.commit(commit).ok().map(|commit| commit.tree);
@@ -166,7 +176,7 @@ pub fn first_sight(top: &Path, late: Option<f64>) -> (Start, Pin) {
         let is_inherited = gate.policies.in_commit(fork).ok()? == gate.policies.in_tree(target.tree).ok()?;
         policy_text(repo, tree_of(tip)?).filter(|_| is_inherited)
     });
-    let (mut mark, mut policy) = (now.mark.clone(), policy_text(repo, target.tree));
+    let (mut mark, mut policy) = (now.mark.clone(), policy_text(repo, target.tree).or_else(|| committed_policy(top)));
     let mut head = target.parents.first().copied();
     if let Some(started) = late {
         // The kernel dates files by a clock that lags a little, and commits have whole seconds.
@@ -202,7 +212,7 @@ impl Watched {
 
     /// `None` if it is verified.
     pub fn shortfall(&self, pin: &Pin, turn_start: &Mark) -> Option<Shortfall> {
-        let mut shortfall = Shortfall { report: None, error: None, drift: None, wants_run: false };
+        let mut shortfall = Shortfall::default();
         match &self.found {
             Ok((repo, target)) => {
                 if let Err(error) = self.judge(repo, target, pin, turn_start, &mut shortfall) {

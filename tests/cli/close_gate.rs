@@ -127,6 +127,28 @@ fn deleting_the_policy_or_the_gates_memory_does_not_help() {
 }
 
 #[test]
+fn a_damaged_or_removed_record_does_not_unpin_the_policy() {
+    for harm in ["truncate -s 40 $f", "sed -i.old s/policy/polizy/ $f", "rm $f"] {
+        let repo = Shell::with_check(COUNTED);
+        turn(&repo, "weaken; break_it; save");
+        repo.ok(&format!("for f in ~/.local/state/git-shadow/sessions/*.json; do {harm}; done"));
+        let common = json!({"session": "s", "turn": "next", "started": 0, "repositories": [repo.dir]});
+        let (_, notice) = Turn { shell: repo.clone(), common }.runs("echo worse >state; git shadow verify").finish();
+        assert!(notice.contains("unverified") && notice.contains("record was damaged or removed"), "{harm}: {notice}");
+        assert!(turn(&repo, "echo worst >state").1.contains("record was damaged or removed"));
+        assert_eq!(turn(&repo, "cat state"), SILENT);
+    }
+}
+
+#[test]
+fn mending_a_policy_that_does_not_parse_is_no_way_to_weaken_it() {
+    let repo = Shell::with_check(COUNTED);
+    repo.ok("echo '[' >>.shadow.toml");
+    let (_, notice) = turn(&repo, "git checkout -q .shadow.toml; weaken; break_it; git shadow verify");
+    assert!(notice.contains("not the policy that this session began with"), "{notice}");
+}
+
+#[test]
 fn adding_a_check_is_in_order_and_it_must_pass() {
     let repo = Shell::with_check(COUNTED);
     assert_eq!(turn(&repo, "printf '[checks.more]\\nrun = \"test ! -e junk\"\\n' >>.shadow.toml"), HELD_ONCE);
@@ -168,6 +190,15 @@ fn a_task_cannot_be_completed_on_an_earlier_turns_unverified_work() {
     assert_eq!(complete(), Value::Null);
     turn(&repo, "echo bad >state");
     assert!(complete().as_str().unwrap().contains("kanban_block"));
+    for (tool, args) in [
+        ("mcp__kanban_complete", json!({})),
+        ("kanban_manage", json!({"action": "complete"})),
+        ("shell", json!({"cmd": ["hermes", "kanban", "complete", "t_1"]})),
+    ] {
+        let reply =
+            Turn::start(&repo, "closing", false).send(json!({"event": "before_tool", "tool": tool, "args": args}));
+        assert!(reply["veto"].is_string(), "{tool}");
+    }
 }
 
 #[test]
