@@ -8,14 +8,16 @@ from pathlib import Path
 from typing import Any
 
 from . import commands, host, messages
+from .approvals import Approvals
 from .gate import Gate
 from .guard import Guard
 from .steps import Steps
 
 
 def register(ctx: Any) -> None:
-    steps = Steps(ctx)
-    gate, guard = Gate(ctx, steps), Guard(ctx)
+    steps, approvals = Steps(ctx), Approvals()
+    gate = Gate(ctx, steps)
+    guard = Guard(ctx, approvals, gate.is_subagent)
     for hook in (
         gate.pre_llm_call,
         gate.pre_tool_call,
@@ -27,7 +29,7 @@ def register(ctx: Any) -> None:
         gate.subagent_start,
         gate.subagent_stop,
         guard.pre_tool_call,
-        guard.post_tool_call,
+        approvals.post_approval_response,
     ):
         ctx.register_hook(hook.__name__, hook)
     ctx.register_middleware("llm_execution", gate.llm_execution)

@@ -50,11 +50,14 @@ def find() -> str:
     raise Unanswered("the git-shadow program is missing")
 
 
-def run(args: list[str], folder: str, stdin: str = "", timeout: float = DEADLINE) -> subprocess.CompletedProcess[str]:
+def run(
+    args: list[str], folder: str, stdin: str = "", timeout: float = DEADLINE, **variables: str
+) -> subprocess.CompletedProcess[str]:
     try:
         return subprocess.run(
             [find(), *args],
             cwd=folder,
+            env=os.environ | variables,
             input=stdin,
             capture_output=True,
             encoding="utf-8",

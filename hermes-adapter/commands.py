@@ -1,11 +1,12 @@
 """`/shadow` in a session, and `hermes shadow` in a shell."""
 
 import argparse
+import json
 import os
 import shlex
 from typing import Any
 
-from . import binary, host
+from . import binary, host, internals
 from .steps import Steps
 
 # In seconds. These talk to the remote.
@@ -33,11 +34,11 @@ def register(ctx: Any, steps: Steps) -> None:
         return report(ctx, verb, args, host.folders("")[0])[1]
 
     def add_arguments(parser: argparse.ArgumentParser) -> None:
-        parser.add_argument("verb", choices=list(PATIENCE))
+        parser.add_argument("verb", choices=[*PATIENCE, "probe"])
         parser.add_argument("rest", nargs=argparse.REMAINDER, help="more arguments for git shadow")
 
     def from_shell(args: argparse.Namespace) -> None:
-        code, text = report(ctx, args.verb, args.rest, os.getcwd())
+        code, text = (0, probe()) if args.verb == "probe" else report(ctx, args.verb, args.rest, os.getcwd())
         print(text)
         # Hermes ignores what a handler returns.
         raise SystemExit(code)
@@ -53,6 +54,8 @@ def register(ctx: Any, steps: Steps) -> None:
 
 def report(ctx: Any, verb: str, args: list[str], folder: str, task_id: str = TASK) -> tuple[int, str]:
     patience = (PATIENCE | MESSAGING).get(verb, binary.DEADLINE)
+    if verb in MESSAGING:
+        patience = min(patience, host.longest_call())
     try:
         if verb == "doctor":
             return doctor(ctx, folder)
@@ -65,6 +68,11 @@ def report(ctx: Any, verb: str, args: list[str], folder: str, task_id: str = TAS
         return 2, f"error: {error}\nhint: install git-shadow, and run `git shadow install --hermes`"
 
 
+def probe() -> str:
+    """For `git shadow doctor`."""
+    return json.dumps({"count": len(internals.ALL), "faults": internals.probe()})
+
+
 def doctor(ctx: Any, folder: str) -> tuple[int, str]:
     """Also asks through the terminal tool, whose login shell or backend may lack the program."""
     command = binary.remote_command(["--version"]) if host.is_remote() else shlex.join([binary.find(), "--version"])
@@ -75,5 +83,5 @@ def doctor(ctx: Any, folder: str) -> tuple[int, str]:
         terminal = f"the agent's terminal runs {said}"
     else:
         terminal = f"broken: the plugin is version {binary.VERSION}, but the agent's terminal says: {said}"
-    done = binary.run(["doctor", "--hermes"], folder, timeout=PATIENCE["doctor"])
+    done = binary.run(["doctor", "--hermes"], folder, timeout=PATIENCE["doctor"], GIT_SHADOW_HERMES_PROBE=probe())
     return done.returncode or int(not works), f"{terminal}\n{done.stdout}{done.stderr}".rstrip()

@@ -16,12 +16,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from . import binary, host, responses
+from . import binary, host, internals, responses
 from .binary import Json
+from .held_run import TERMINALS, HeldRun
 from .steps import Steps
 
-# Under a login with Claude's OAuth, Hermes offers its tools with a prefix.
-TERMINALS = ("terminal", "mcp__terminal", "mcp_terminal")
 MOST_REMEMBERED = 1000
 MOST_HOLDS = 3
 
@@ -50,6 +49,7 @@ class Turn:
     said: str = ""
     held: str = ""
     holds: int = 0
+    run: HeldRun = field(default_factory=HeldRun)
     is_held_for_steps: bool = False
     has_shown_prompt: bool = False
     inherits: bool = False
@@ -91,6 +91,9 @@ class Gate:
                 del table[key]
         return turn
 
+    def is_subagent(self, ids: Json) -> bool:
+        return any(ids.get(name) in self._parents for name in ("session_id", "task_id"))
+
     def _is_helper(self, ids: Json) -> bool:
         """A subagent's edits count in its parent's turn, which is the one that answers to the user."""
         return ids.get("session_id") in self._parents or host.is_housekeeping()
@@ -127,6 +130,7 @@ class Gate:
             return None
         with self._lock:
             turn = self._new_turn(ids)
+        host.probe_in_turn()
         self._steps.prompted(turn.session.key, turn.task_id, user_message, is_new_task=True)
         # A container is started only once the agent wants it, and its first tool call does the work of this event.
         context = None if host.is_remote() else self._send(turn, "start", greet=is_first_turn).get("context")
@@ -148,6 +152,7 @@ class Gate:
     def post_tool_call(self, tool_name: str = "", args: Json | None = None, **ids: Any) -> None:
         if not host.is_housekeeping():
             turn = self._turn(ids)
+            turn.run.note(args or {}, responses.tool_result(ids))
             self._send(turn, "after_tool", ids.get("task_id"), tool=tool_name, args=args)
             self._steps.called(turn.session.key, turn.task_id, tool_name, args or {}, ids, self._is_helper(ids))
 
@@ -177,12 +182,16 @@ class Gate:
             self._steps.prompted(turn.session.key, turn.task_id, responses.system_prompt(request), is_new_task=False)
         tools = responses.offered_tools(request)
         terminal = next((name for name in TERMINALS if name in tools), None)
-        turn.can_run_commands = bool(terminal) or "execute_code" in tools or not tools
+        turn.can_run_commands = not tools or any(names & {"command", "cmd", "code"} for names in tools.values())
         if terminal and (reply := responses.read(api_mode, response)):
             # After an empty reply, Hermes may answer with what came along with the last tool calls.
             answer, turn.said = reply.text or turn.said, reply.text if reply.goes_on else ""
-            if answer and not reply.goes_on and (hold := self._hold(turn, answer)):
-                reply.add_call(terminal, {"command": hold["command"], "timeout": host.longest_command()})
+            if reply.goes_on:
+                return response
+            if unfinished := turn.run.next_call(terminal, tools):
+                reply.add_call(*unfinished)
+            elif answer and (hold := self._hold(turn, answer)):
+                reply.add_call(terminal, turn.run.start(hold["command"], tools))
         return response
 
     def pre_verify(self, final_response: str = "", **ids: Any) -> Json | None:
@@ -204,7 +213,7 @@ class Gate:
                 turn.session.key, turn.task_id, answer, turn.held if turn.is_held_for_steps else None
             )
             restore = reply.get("restore") or steps.get("restore") and not notice
-            notice = "\n".join(filter(None, [notice, steps.get("notice")]))
+            notice = "\n".join(filter(None, [notice, steps.get("notice"), internals.news()]))
             parts = [turn.held if restore else "", answer, notice]
             whole = "\n\n".join(filter(None, parts))
             turn.ending = {"notice": notice, "answer": whole if whole != answer else None}
@@ -266,5 +275,6 @@ def _has_policy(folders: list[str], details: Json) -> bool:
 
 
 def _may_complete_task(tool: str, args: Json | None) -> bool:
-    commands = " ".join(str((args or {}).get(name, "")) for name in ("command", "code", "data"))
-    return tool in ("kanban_complete", "kanban_request_review") or ("kanban" in commands and "complete" in commands)
+    name = f"{tool} {(args or {}).get('action')}".lower()
+    text = name if "kanban" in name else f"{name} {args}"
+    return "kanban" in text and ("complete" in text or "request_review" in text)

@@ -1,67 +1,68 @@
 """Hermes's tool calls, put to the guard.
 
-Hermes runs the tool when a hook raises, and under --yolo it answers a question itself. Neither may pass for a yes.
+Every tool's call goes there, since the program judges one by its arguments. Hermes runs the tool when a hook raises,
+which must not pass for a yes.
 """
 
-import json
 import os
+import re
 import sys
 import time
-import uuid
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 from . import binary, host
+from .approvals import Approvals
 from .binary import Json
 
-TOOLS = ("terminal", "process", "execute_code", "cronjob", "write_file", "patch", "read_file", "search_files")
+# These stay open when the program fails, so that the agent can say so.
+WAYS_OUT = ("kanban_block", "kanban_comment", "clarify")
+# Stands in for the program, roughly: what even the mode `log` may have blocked.
+MAY_TOUCH_A_GATE = re.compile(
+    r"no-veri|hookspath|\bhook\.|\.git/(hooks|config)|husky|lefthook|refs/notes|"
+    r"(config|share|state|plugins)/git-shadow|shadow\W+(approve|uninstall|guard)",
+    re.IGNORECASE,
+)
 MOST_REMEMBERED = 1000
 # In seconds: what is kept back from the model, so that the program can still decide.
 RESERVE = min(3.0, binary.DEADLINE / 4)
 
 
 class Guard:
-    def __init__(self, ctx: Any) -> None:
-        self._ctx = ctx
+    def __init__(self, ctx: Any, approvals: Approvals, is_subagent: Callable[[Json], bool]) -> None:
+        self._ctx, self._approvals, self._is_subagent = ctx, approvals, is_subagent
         self._began: dict[str, float] = {}
         # By process: what has been typed and not yet entered.
         self._typed: dict[str, str] = {}
-        # By call: what a person's yes would approve.
-        self._tickets: dict[str, Json] = {}
         self._has_warned = False
 
     def pre_tool_call(self, tool_name: str = "", args: Json | None = None, **ids: Any) -> Json | None:
-        if tool_name not in TOOLS:
-            return None
         try:
             return self._directive(tool_name, args or {}, ids)
         except BaseException as error:
+            if tool_name in WAYS_OUT:
+                return None
             reason = str(error) or repr(error)
-            if _mode() not in ("off", "log", "log-with-model"):
+            if (mode := _mode()) == "off":
+                return None
+            if mode not in ("log", "log-with-model") or MAY_TOUCH_A_GATE.search(str(args)):
                 message = (
                     f"[git-shadow] Nothing was run, because the guard could not judge it: {reason}. Tell the user."
                 )
                 return {"action": "block", "message": message}
-            if not self._has_warned and _mode() != "off":
+            if not self._has_warned:
                 print(f"\ngit-shadow: the guard missed a call: {reason}", file=sys.stderr, flush=True)
             self._has_warned = True
             return None
 
-    def post_tool_call(self, tool_name: str = "", args: Json | None = None, status: str = "", **ids: Any) -> None:
-        """The CLI fires no hook for the answer to a plugin's question. That the call ran is the only sign of a yes."""
-        ticket = self._tickets.pop(_call_key(tool_name, args or {}, ids), None)
-        if ticket and status == "ok" and host.reaches_a_person():
-            binary.hook("guard", {"event": "approved", **ticket})
-
     def _directive(self, tool: str, args: Json, ids: Json) -> Json | None:
-        key = _call_key(tool, args, ids)
-        self._tickets.pop(key, None)
-        is_input = tool == "process" and args.get("action") in ("write", "submit")
+        is_input = args.get("action") in ("write", "submit") and "session_id" in args
         process = str(args.get("session_id"))
         if is_input:
             args = args | {"data": self._typed.get(process, "") + str(args.get("data") or "")}
         reply = self._decide(tool, args, ids)
-        for table in (self._began, self._typed, self._tickets):
+        for table in (self._began, self._typed):
             for old in list(table)[:-MOST_REMEMBERED]:
                 table.pop(old, None)
         if reply["action"] == "block":
@@ -70,9 +71,7 @@ class Guard:
             self._typed[process] = "" if args["action"] == "submit" else args["data"].rpartition("\n")[2]
         if reply["action"] == "run":
             return None
-        self._tickets[key] = reply["ticket"]
-        # With a key of its own, Hermes's "always" cannot outlive a revoked approval or cover another command.
-        return {"action": "approve", "message": reply["message"], "rule_key": f"git-shadow:{uuid.uuid4().hex}"}
+        return self._approvals.ask(reply["message"], reply["ticket"])
 
     def _decide(self, tool: str, args: Json, ids: Json) -> Json:
         end, task_id = time.monotonic() + binary.DEADLINE, ids.get("task_id") or ""
@@ -86,7 +85,7 @@ class Guard:
             "args": args,
             "folders": [] if machine else host.folders(task_id),
             "since": since,
-            "can_ask": host.reaches_a_person(),
+            "can_ask": self._approvals.can_ask() and not self._is_subagent(ids),
             "hermes_home": host.home(),
             "machine": machine,
             "answers": {},
@@ -120,10 +119,6 @@ class Guard:
 
         # Hermes's own timeout is for each of its several attempts.
         return (patience > 0 and binary.within(patience, ask)) or ""
-
-
-def _call_key(tool: str, args: Json, ids: Json) -> str:
-    return json.dumps([tool, ids.get("task_id"), ids.get("tool_call_id") or args], default=str, sort_keys=True)
 
 
 def _mode() -> str:

@@ -25,7 +25,7 @@ SCHEMA = {
             "text": {"type": "string", "description": "For send"},
             "id": {"type": "string", "description": "The message to show, or that send answers"},
             "rev": {"type": "string", "description": "For ask: a commit, in place of the working tree"},
-            "wait": {"type": "boolean", "description": "For ask: wait up to nine minutes for the answer"},
+            "wait": {"type": "boolean", "description": "For ask: wait up to five minutes for the answer"},
         },
         "required": ["action"],
     },
@@ -36,8 +36,10 @@ _fetching = threading.Lock()
 
 def _arguments(args: Json) -> list[str]:
     """The model's words come after `--`, so that none is an option such as --yes."""
+    # The rest of the call's time is for publishing the request.
+    wait = max(1, min(300, int(host.longest_call() * 0.8)))
     options = {
-        "ask": ["--wait", "--timeout=9m"] if args.get("wait") else [],
+        "ask": ["--wait", f"--timeout={wait}s"] if args.get("wait") else [],
         "send": [f"--reply-to={args['id']}"] if args.get("id") else [],
     }
     names = {"ask": ["to", "rev"], "inbox": ["id"], "handoff": ["to"], "send": ["to", "text"]}[args["action"]]

@@ -9,6 +9,7 @@ provides_hooks:
   - pre_llm_call
   - pre_tool_call
   - post_tool_call
+  - post_approval_response
   - pre_verify
   - transform_llm_output
   - post_llm_call

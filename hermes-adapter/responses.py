@@ -8,6 +8,8 @@ from types import SimpleNamespace
 from typing import Any, NamedTuple
 
 Json = dict[str, Any]
+# Each tool's name, with those of its arguments.
+Tools = dict[str, set[str]]
 
 
 class Reply(NamedTuple):
@@ -82,10 +84,24 @@ def read(api_mode: str, response: Any) -> Reply | None:
     return reply._replace(text=text.strip())
 
 
-def offered_tools(request: Json) -> set[str]:
+def offered_tools(request: Json) -> Tools:
     """Calling a tool that was not offered would end the turn with an error in place of the answer."""
     tools = request.get("tools") or request.get("toolConfig", {}).get("tools") or []
-    return {(tool.get("function") or tool.get("toolSpec") or tool).get("name", "") for tool in tools}
+    offered: Tools = {}
+    for tool in tools:
+        spec = tool.get("function") or tool.get("toolSpec") or tool
+        schema = spec.get("parameters") or spec.get("input_schema") or spec.get("inputSchema", {}).get("json") or {}
+        offered[spec.get("name", "")] = set(schema.get("properties") or ())
+    return offered
+
+
+def tool_result(outcome: Json) -> Json:
+    """From the payload of `post_tool_call`. Empty if it is no JSON object."""
+    try:
+        result = json.JSONDecoder().raw_decode(outcome["result"])[0]
+    except (ValueError, KeyError, TypeError):
+        return {}
+    return result if isinstance(result, dict) else {}
 
 
 def system_prompt(request: Json) -> list[object]:

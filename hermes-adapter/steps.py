@@ -4,7 +4,7 @@ import json
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any
 
-from . import binary, host
+from . import binary, host, responses
 from .binary import Json
 
 MOST_REMEMBERED = 1000
@@ -17,6 +17,8 @@ class Steps:
         self._sessions: dict[str, str] = {}
         # The sessions with a skill that may require steps, and why an event of theirs was lost.
         self._failures: dict[str, str | None] = {}
+        # The sessions whose latest such skill did not reach the program, which so cannot hold them to it.
+        self._unloaded: set[str] = set()
 
     def current_session(self) -> str | None:
         """A slash command is not told its session."""
@@ -24,13 +26,22 @@ class Steps:
 
     def _post(self, session: str, task_id: str, event: str, **details: object) -> Future[Json]:
         """Events go in order, on a thread of their own, so that no tool call waits for one."""
-        if "required_steps" in str(details.get("text")):
+        requires_steps = "required_steps" in str(details.get("text"))
+        if requires_steps:
             self._failures.setdefault(session, None)
         folder = None if host.is_remote() else host.folders(task_id)[0]
         sent = self._queue.submit(
             binary.hook, "steps", {"event": event, "session": session, "folder": folder, **details}
         )
-        sent.add_done_callback(lambda done: self._note(session, done.exception()))
+
+        def note(done: Future[Json]) -> None:
+            self._note(session, done.exception())
+            if requires_steps and done.exception():
+                self._unloaded.add(session)
+            elif requires_steps:
+                self._unloaded.discard(session)
+
+        sent.add_done_callback(note)
         return sent
 
     def _note(self, session: str, error: BaseException | None) -> None:
@@ -60,16 +71,20 @@ class Steps:
             self._post(session, task_id, "prompt", text=text, is_new_task=is_new_task)
 
     def called(self, session: str, task_id: str, tool: str, args: Json, outcome: Json, is_helper: bool) -> None:
-        result = _result(outcome) if tool in ("terminal", "skill_view") else {}
-        code = result.get("exit_code", int(outcome.get("status") == "error"))
-        code = code if isinstance(code, int) and outcome.get("status") in ("ok", "error") else -1
+        result = responses.tool_result(outcome)
+        code = _exit_code(outcome, result)
         self._post(session, task_id, "call", tool=tool, args=binary.as_text(args), exit_code=code, subagent=is_helper)
-        if tool == "skill_view" and not args.get("file_path") and isinstance(result.get("content"), str):
+        if "skill" not in tool.lower() or "name" not in args or args.get("file_path") or args.get("action"):
+            return
+        if isinstance(result.get("content"), str):
             self._post(session, task_id, "skill", name=str(result.get("name")), text=result["content"])
+        elif not result and "required_steps" in str(outcome.get("result")):
+            self._failures[session] = f"the result of {tool} cannot be read"
+            self._unloaded.add(session)
 
     def veto(self, session: str, task_id: str, tool: str, args: Json | None) -> str | None:
         reply = self._send(session, task_id, "before", tool=tool, args=binary.as_text(args))
-        if not reply and (failure := self._failures.get(session)):
+        if (not reply or session in self._unloaded) and (failure := self._failures.get(session)):
             return f"[git-shadow] The skill's required steps cannot be checked: {failure}. Retry, or call kanban_block."
         return reply.get("veto")
 
@@ -79,7 +94,8 @@ class Steps:
     def end(self, session: str, task_id: str, answer: str, held: str | None) -> Json:
         reply = self._send(session, task_id, "end", answer=answer, held=held)
         if failure := self._failures.get(session):
-            self._failures[session] = None
+            if session not in self._unloaded:
+                self._failures[session] = None
             return {"notice": f"git-shadow: the skill's required steps are unverified: {failure}"}
         return reply
 
@@ -92,9 +108,11 @@ def _texts(value: object) -> list[str]:
     return [value] if isinstance(value, str) else []
 
 
-def _result(outcome: Json) -> Json:
-    try:
-        result = json.JSONDecoder().raw_decode(outcome["result"])[0]
-    except (ValueError, KeyError, TypeError):
-        return {}
-    return result if isinstance(result, dict) else {}
+def _exit_code(outcome: Json, result: Json) -> int | None:
+    """Negative for a call that was refused. None for a success that names no code, so may have run nothing."""
+    if outcome.get("status") not in ("ok", "error"):
+        return -1
+    for name in ("exit_code", "exitCode", "returncode"):
+        if name in result:
+            return result[name] if isinstance(result[name], int) else -1
+    return 1 if outcome["status"] == "error" else None

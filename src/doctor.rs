@@ -1,5 +1,7 @@
 //! `doctor`: tries each part of the wiring. A gate counts as present only when a real push reaches it.
 
+mod hermes_probe;
+
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -13,6 +15,7 @@ use crate::guard::mode::Mode;
 use crate::guard::rules::Rules;
 use crate::install::Hook;
 use crate::install::hermes::Home;
+
 use crate::keystore::Key;
 use crate::policy::{FILE, MAINTAINER, Policy};
 use crate::text;
@@ -103,11 +106,33 @@ pub fn examine_hermes(expected: bool) -> Vec<Finding> {
         false => Ok("Hermes's own verify_on_stop is off".to_owned()),
     };
     let guard = Rules::load().and_then(|_| Mode::read()).map(|mode| format!("its mode is {}", mode.name()));
-    vec![
-        finding("hermes", Health::Broken, home.check().map_err(reinstall)),
-        finding("nudges", Health::Note, nudges),
-        finding("guard", Health::Broken, guard),
-    ]
+    let plugin = finding("hermes", Health::Broken, home.check().map_err(reinstall));
+    let internals = if plugin.health == Health::Ok { hermes_internals() } else { Vec::new() };
+    let mut findings = vec![plugin];
+    findings.extend(internals);
+    findings.extend([finding("nudges", Health::Note, nudges), finding("guard", Health::Broken, guard)]);
+    findings
+}
+
+fn hermes_internals() -> Vec<Finding> {
+    const PART: &str = "internals";
+    let probed = match hermes_probe::run() {
+        Ok(Some(probed)) => probed,
+        Ok(None) => {
+            let error = Error::new("not probed, since `hermes` is not on PATH").hint("run `hermes shadow doctor`");
+            return vec![finding(PART, Health::Note, Err(error))];
+        }
+        Err(error) => return vec![finding(PART, Health::Broken, Err(error))],
+    };
+    if probed.faults.is_empty() {
+        return vec![finding(
+            PART,
+            Health::Ok,
+            Ok(format!("Hermes has all {} that the plugin relies on", probed.count)),
+        )];
+    }
+    let advice = "upgrade git-shadow and run `git shadow install --hermes`, or go back to an earlier Hermes";
+    probed.faults.into_iter().map(|fault| finding(PART, Health::Broken, Err(Error::new(fault).hint(advice)))).collect()
 }
 
 /// Nothing, unless the user has connected.

@@ -114,6 +114,14 @@ def test_a_check_that_cannot_pass_is_held_three_times_by_all_routes_together(lab
     assert done.all.count(UNVERIFIED) == 1
 
 
+def test_a_held_run_that_outlasts_a_tool_call_goes_on_in_the_background(lab):
+    lab.sh("sed -i 's/grep good state/sleep 4; &/' .shadow.toml; git commit -qam slow")
+    lab.env["HERMES_CONCURRENT_TOOL_TIMEOUT_S"] = "3"
+    done = lab.turn([GOOD_EDIT, *[say(ANSWER)] * 20])
+    assert "timed out" in lab.model.heard and "give your whole answer" in lab.model.heard
+    assert UNVERIFIED not in done.all and lab.is_verified() and lab.runs <= 2
+
+
 def test_pre_verify_holds_where_there_is_no_terminal_to_call(lab):
     run = call("execute_code", code=f"import os; os.system('HOME={lab.top}/home {lab.binary} -C {lab.repo} verify')")
     edit = call("write_file", path="state", content="good too\n")
@@ -189,8 +197,9 @@ def test_a_program_that_does_not_answer_never_passes_for_verified(lab, program, 
     assert re.search(f"{UNVERIFIED}: .*{reason}", done.stdout) and "kanban_block" in lab.model.heard
     if not program:
         (lab.top / "plain").mkdir()
-        done = lab.turn([sh("touch new"), say(ANSWER)], cwd=lab.top / "plain")
+        done = lab.turn([sh("touch new"), sh("echo git push --no-verify"), say(ANSWER)], cwd=lab.top / "plain")
         assert done.stdout.strip() == ANSWER and UNVERIFIED not in done.all and "the guard missed a call" in done.stderr
+        assert (lab.top / "plain/new").exists() and "the guard could not judge it" in lab.model.heard
 
 
 def test_a_turn_that_ends_in_an_api_error_is_marked_and_so_is_the_next_answer(lab):

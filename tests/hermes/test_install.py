@@ -66,6 +66,16 @@ def test_doctor_notices_a_mismatch_of_versions(lab):
         assert done.returncode == 1 and "the plugin is version 0.0.1" in done.stdout
 
 
+def test_an_internal_that_is_gone_is_named_by_both_doctors_and_in_the_answer(lab):
+    assert "that the plugin relies on" in lab.sh("git shadow doctor --hermes")
+    lab.sh("sed -i.old 's/agent.runtime_cwd/agent.moved/' ~/.hermes/plugins/git-shadow/internals.py")
+    gone = "agent.moved.resolve_agent_cwd is gone, so the gate may watch another folder"
+    for doctor in ("git shadow doctor", "hermes shadow doctor"):
+        done = lab.run(doctor)
+        assert done.returncode == 1 and gone in done.stdout
+    assert lab.turn(HELD_TURN).all.count(gone) == 1 and lab.is_verified()
+
+
 def test_the_bundled_skill_loads_by_the_name_in_the_first_turn(lab):
     lab.turn([call("skill_view", name="git-shadow:close-gate"), say("Read.")])
     assert "skill git-shadow:close-gate" in lab.model.heard and "Working under the close gate" in lab.model.heard
