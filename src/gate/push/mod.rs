@@ -1,21 +1,23 @@
 //! The rule for a whole push. pre-push and pre-receive differ only in where they find the destination and the receipts.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+mod receipts;
+mod refs;
+
+use std::collections::{HashMap, HashSet};
 
 use super::authority::{self, Branch, Destination, HEADS};
-use super::{Gate, Policies, Report, Target, messages};
+use super::{Gate, Policies, Report, messages};
 use crate::error::{Error, Result};
+use crate::git::Repo;
 use crate::git::address::Address;
-use crate::git::notes::{self, Notes, Tips};
+use crate::git::notes::{self, Tips};
 use crate::git::transport::Peer;
-use crate::git::{Objects, Repo};
 use crate::id::{CommitId, Id};
-use crate::policy::{Commits, FILE};
-use crate::receipt::{Flaw, Signed};
+use crate::policy::FILE;
+use crate::receipt::Flaw;
 
 /// Of new lines in all receipt refs of one push. `sync` splits what it publishes to fit.
 pub const MAX_LINES: usize = 20_000;
-const MAX_BYTES: u64 = 256 << 20;
 const TAGS: &str = "refs/tags/";
 /// A push there opens a review in Gerrit, Gitea and Forgejo.
 const FOR_REVIEW: [&str; 4] = ["refs/for/", "refs/for-review/", "refs/drafts/", "refs/publish/"];
@@ -118,7 +120,7 @@ pub fn receive(repo: &Repo, mut updates: Vec<Update>) -> Result<Refusals> {
     let mut refusals: Refusals =
         updates.iter().filter(is_stale).map(|update| (update.name.clone(), Refusal::Moved)).collect();
     if refusals.is_empty() {
-        refusals = vet_receipts(&repo.objects, &updates)?;
+        refusals = receipts::vet(&repo.objects, &updates)?;
     }
     refusals.extend(replace_refs(&updates));
     if updates.iter().any(messages::is_for_inbox) {
@@ -128,7 +130,7 @@ pub fn receive(repo: &Repo, mut updates: Vec<Update>) -> Result<Refusals> {
         return Ok(refusals);
     }
     tips.0.extend(updates.iter().filter_map(|update| Some((notes::owner_of(&update.name)?, CommitId(update.new?)))));
-    judge(&Gate::new(repo, Destination::of_server(repo, &created(&updates))?, tips)?, &updates)
+    refs::judge(&Gate::new(repo, Destination::of_server(repo, &created(&updates))?, tips)?, &updates)
 }
 
 /// A push that pre-push must judge.
@@ -208,9 +210,9 @@ impl<'a> Outgoing<'a> {
     }
 
     pub fn judge(&self) -> Result<Refusals> {
-        let mut refusals = vet_receipts(&self.repo.objects, self.updates)?;
+        let mut refusals = receipts::vet(&self.repo.objects, self.updates)?;
         refusals.extend(replace_refs(self.updates));
-        if refusals.is_empty() { judge(&self.gate()?, self.updates) } else { Ok(refusals) }
+        if refusals.is_empty() { refs::judge(&self.gate()?, self.updates) } else { Ok(refusals) }
     }
 }
 
@@ -231,180 +233,6 @@ fn replace_refs(updates: &[Update]) -> impl Iterator<Item = (String, Refusal)> {
         .iter()
         .filter(|update| update.name.starts_with("refs/replace/") && update.new.is_some())
         .map(|update| (update.name.clone(), Refusal::ReplaceRef))
-}
-
-fn judge(gate: &Gate<'_>, updates: &[Update]) -> Result<Refusals> {
-    let (mut refusals, mut gated) = (Vec::new(), Vec::new());
-    for update in updates.iter().filter(|update| is_gated_kind(&update.name)) {
-        match need_of(gate, update)? {
-            Need::Nothing => {}
-            Need::Refused(refusal) => refusals.push((update.name.clone(), refusal)),
-            Need::Receipts(target) => gated.push((update.name.as_str(), target)),
-        }
-    }
-    drop_old_tags(gate, &mut gated)?;
-    if gated.len() > 1 {
-        let suspects = suspects(gate, gated.iter().map(|(_, target)| target))?;
-        gated.retain(|(_, target)| suspects.contains(&target.commit));
-    }
-    for (name, target) in gated {
-        if refusals.len() > MOST_REFUSALS {
-            break;
-        }
-        let report = gate.judge(&gate.with_new_commits(vec![target])?)?;
-        if !report.verified {
-            refusals.push((name.to_owned(), Refusal::Unverified(report)));
-        }
-    }
-    Ok(refusals)
-}
-
-/// A tag of history from before the policy needs nothing.
-fn drop_old_tags(gate: &Gate<'_>, gated: &mut Vec<(&str, Target)>) -> Result<()> {
-    let Some(authority) = &gate.authority else { return Ok(()) };
-    let mut old = HashSet::new();
-    for (_, target) in gated.iter().filter(|(name, _)| name.starts_with(TAGS)) {
-        if gate.policies.of_tree(target.tree)?.is_none() {
-            old.extend(target.commit);
-        }
-    }
-    if old.is_empty() {
-        return Ok(());
-    }
-    let tips: Vec<_> = old.iter().copied().collect();
-    for new in gate.repo.commits_beyond(&tips, &gate.gated_tips(&authority.policy)?)? {
-        old.remove(&new);
-    }
-    gated
-        .retain(|(name, target)| !name.starts_with(TAGS) || !target.commit.is_some_and(|commit| old.contains(&commit)));
-    Ok(())
-}
-
-/// Judges all of a push at once, and gives the commits that are not verified and those on top of them.
-fn suspects<'a>(gate: &Gate<'_>, targets: impl Iterator<Item = &'a Target>) -> Result<HashSet<Option<CommitId>>> {
-    // Without an authority, each tree's own policy says which commits below it are judged.
-    let mut groups: BTreeMap<_, BTreeMap<_, Target>> = BTreeMap::new();
-    for target in targets {
-        let policy = if gate.authority.is_some() { None } else { gate.policies.in_tree(target.tree)? };
-        groups.entry(policy).or_default().insert(target.commit, target.clone());
-    }
-    let mut suspects = HashSet::new();
-    for group in groups.into_values() {
-        let all = gate.with_new_commits(group.into_values().collect())?;
-        let is_each = all
-            .last()
-            .map(|last| gate.governing(last))
-            .transpose()?
-            .flatten()
-            .is_some_and(|policy| policy.commits == Commits::Each);
-        let mut children: HashMap<_, Vec<_>> = HashMap::new();
-        if is_each {
-            for target in &all {
-                target.parents.iter().for_each(|parent| children.entry(Some(*parent)).or_default().push(target.commit));
-            }
-        }
-        let unverified = gate.judge_briefly(&all)?.trees.into_iter().filter(|tree| !tree.verified);
-        let mut pending: Vec<_> = unverified.map(|tree| tree.commit).collect();
-        while let Some(commit) = pending.pop() {
-            suspects.insert(commit);
-            pending.extend(children.remove(&commit).unwrap_or_default());
-        }
-    }
-    Ok(suspects)
-}
-
-enum Need {
-    Nothing,
-    Refused(Refusal),
-    Receipts(Target),
-}
-
-fn need_of(gate: &Gate<'_>, update: &Update) -> Result<Need> {
-    let repo = gate.repo;
-    let commit = update.new.map(|new| repo.objects.peel(new)).transpose()?;
-    if let Some(refusal) = harm_to_default_branch(gate, update, commit.flatten())? {
-        return Ok(Need::Refused(refusal));
-    }
-    let Some(commit) = commit else { return Ok(Need::Nothing) };
-    let Some(commit) = commit else {
-        let is_gated =
-            gate.authority.as_ref().is_some_and(|authority| !gate.is_exempt(&authority.policy, &update.name));
-        return Ok(if is_gated { Need::Refused(Refusal::NotACommit) } else { Need::Nothing });
-    };
-    let target = Target::of_commit(repo, commit)?;
-    let is_free = match gate.governing(&target)? {
-        Some(policy) => gate.is_exempt(&policy, &update.name),
-        // A policy that cannot be read is no exemption.
-        None => gate.policies.of_tree(target.tree)?.is_none(),
-    };
-    Ok(if is_free { Need::Nothing } else { Need::Receipts(target) })
-}
-
-fn harm_to_default_branch(gate: &Gate<'_>, update: &Update, commit: Option<CommitId>) -> Result<Option<Refusal>> {
-    let Some(authority) = &gate.authority else { return Ok(None) };
-    let Branch { full_name, tip, .. } = &authority.branch;
-    // On macOS, `Main` is the same file as `main`.
-    let is_named = |name: &String| name.eq_ignore_ascii_case(&update.name);
-    if !full_name.as_ref().is_some_and(is_named) {
-        let usurps = update.new.is_some() && gate.destination.heirs.iter().any(is_named);
-        return Ok(usurps.then(|| Refusal::Usurps(authority.branch.name().to_owned())));
-    }
-    if update.new.is_none() {
-        return Ok(Some(Refusal::DeletesDefault));
-    }
-    let Some(commit) = commit else { return Ok(Some(Refusal::RewindsDefault)) };
-    for ancestor in BTreeSet::from([*tip, update.old.map_or(*tip, CommitId)]) {
-        if !gate.repo.objects.has(ancestor.0) || !gate.repo.is_ancestor(ancestor, commit)? {
-            return Ok(Some(Refusal::RewindsDefault));
-        }
-    }
-    Ok(None)
-}
-
-/// Each receipt ref only grows, and only by lines that its own key signed.
-fn vet_receipts(objects: &Objects, updates: &[Update]) -> Result<Refusals> {
-    let mut room = (MAX_LINES, MAX_BYTES);
-    let mut refusals = Vec::new();
-    // A ref at refs/notes/shadow itself would block every ref below it.
-    for update in updates.iter().filter(|update| format!("{}/", update.name).starts_with(notes::PREFIX)) {
-        refusals.extend(vet_receipt_ref(objects, update, &mut room)?.map(|refusal| (update.name.clone(), refusal)));
-    }
-    Ok(refusals)
-}
-
-fn vet_receipt_ref(
-    objects: &Objects,
-    update: &Update,
-    (lines_left, bytes_left): &mut (usize, u64),
-) -> Result<Option<Refusal>> {
-    let Some(owner) = notes::owner_of(&update.name) else { return Ok(update.new.map(|_| Refusal::NotAKeysRef)) };
-    let Some(new) = update.new else { return Ok(Some(Refusal::DropsReceipts)) };
-    if update.old.is_some_and(|old| !objects.has(old)) {
-        return Ok(Some(Refusal::Moved));
-    }
-    let Ok(after) = Notes::at(objects, Some(CommitId(new))) else { return Ok(Some(Refusal::NotNotes)) };
-    let before = Notes::at(objects, update.old.map(CommitId))?;
-    let Some(changes) = before.changes_to(&after, MAX_LINES)?.filter(|changes| changes.bytes <= *bytes_left) else {
-        return Ok(Some(Refusal::TooManyReceipts));
-    };
-    *bytes_left -= changes.bytes;
-    if changes.other_files {
-        return Ok(Some(Refusal::NotNotes));
-    }
-    for subject in changes.subjects {
-        let (had, has) = (before.lines(subject)?, after.lines(subject)?);
-        if !had.is_subset(&has) {
-            return Ok(Some(Refusal::DropsReceipts));
-        }
-        let Some(left) = lines_left.checked_sub(has.len() - had.len()) else {
-            return Ok(Some(Refusal::TooManyReceipts));
-        };
-        *lines_left = left;
-        if let Some(flaw) = has.difference(&had).find_map(|line| Signed::open(line, owner, subject).err()) {
-            return Ok(Some(Refusal::BadLine(subject, flaw)));
-        }
-    }
-    Ok(None)
 }
 
 #[cfg(test)]
