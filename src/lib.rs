@@ -33,6 +33,7 @@ pub mod private;
 pub mod receipt;
 pub mod review;
 pub mod rule;
+pub mod secrets;
 pub mod shadownet;
 pub mod shell;
 pub mod steps;

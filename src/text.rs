@@ -39,3 +39,25 @@ pub fn some_of<T: AsRef<str>>(items: &[T]) -> String {
 pub fn count(n: usize, noun: &str) -> String {
     format!("{n} {noun}{}", if n == 1 { "" } else { "s" })
 }
+
+/// UTF-8, or what a byte order mark says. A stray byte becomes U+FFFD, and costs no other character.
+pub fn decode(bytes: &[u8]) -> std::borrow::Cow<'_, str> {
+    encoding_rs::UTF_8.decode(bytes).0
+}
+
+/// The words of `DB_PASSWORD`, `--api-key` or `CartTest2.java`, in lower case and without digits.
+pub fn words_of_name(name: &str) -> Vec<String> {
+    let mut words: Vec<String> = Vec::new();
+    let mut last = ' ';
+    for c in name.chars() {
+        match words.last_mut() {
+            _ if !c.is_alphabetic() => {}
+            Some(word) if last.is_alphabetic() && !(last.is_lowercase() && c.is_uppercase()) => {
+                word.extend(c.to_lowercase());
+            }
+            _ => words.push(c.to_lowercase().collect()),
+        }
+        last = c;
+    }
+    words
+}

@@ -8,7 +8,7 @@ use crate::gate::Target;
 use crate::gate::messages::{self, Defect};
 use crate::mail::{Kept, Post, USUAL_LIFE};
 use crate::receipt::message::{Kind, Letter, Message};
-use crate::review::secrets::mask_all;
+use crate::secrets::mask;
 use crate::verify::sandbox::Sandbox;
 use crate::verify::{self, Job, Options, Outcome, Ran, supervisor};
 
@@ -63,6 +63,7 @@ impl Witness<'_> {
         } else {
             letter.text = format!("this witness does not take requests from {from}");
         }
+        letter.text = mask(&letter.text);
         letter.text.truncate(letter.text.floor_char_boundary(7000));
         post.record_answer(request, letter)
     }
@@ -97,13 +98,12 @@ impl Witness<'_> {
         if runs.iter().all(|ran| ran.outcome != Outcome::Error) {
             (answer.kind, answer.passed) = (Kind::Reply, Some(runs.iter().all(Ran::is_good)));
         }
-        answer.text = mask_all(
-            &jobs.iter().zip(&runs).flat_map(|(job, ran)| self.account(job, ran)).collect::<Vec<_>>().join("\n"),
-        );
+        answer.text =
+            jobs.iter().zip(&runs).flat_map(|(job, ran)| self.account(job, ran)).collect::<Vec<_>>().join("\n");
         Ok(())
     }
 
-    /// The requester cannot see the log, so the answer has its end.
+    /// The requester cannot see the log, so the answer has its end, which was masked before any cut.
     fn account(&self, job: &Job, ran: &Ran) -> Vec<String> {
         let name = &job.check.name;
         let heading = match (&ran.error, ran.exit_code) {

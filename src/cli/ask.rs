@@ -1,5 +1,6 @@
 //! `ask`, `handoff` and `send`.
 
+use std::collections::HashSet;
 use std::io::{IsTerminal, Read};
 use std::time::{Duration, Instant};
 
@@ -52,7 +53,7 @@ pub struct AskArgs {
     /// Give up waiting after this long; the request stays
     #[arg(long, value_parser = humantime::parse_duration, value_name = "TIME", default_value = "1h", requires = "wait")]
     timeout: Duration,
-    /// Publish uncommitted files without asking, even those that seem to hold secrets
+    /// Publish uncommitted files without asking, even untracked ones and those that seem to hold secrets
     #[arg(long)]
     yes: bool,
 }
@@ -62,7 +63,7 @@ pub struct AskArgs {
 pub struct HandoffArgs {
     #[command(flatten)]
     pub common: Common,
-    /// Publish uncommitted files without asking, even those that seem to hold secrets
+    /// Publish uncommitted files without asking, even untracked ones and those that seem to hold secrets
     #[arg(long)]
     yes: bool,
 }
@@ -136,6 +137,14 @@ fn clear(post: &Post<'_>, found: &News, yes: bool) -> Result<()> {
     } else if found.uncommitted.is_empty() && found.commits == 0 {
         return Ok(());
     }
+    // An agent's terminal may be a real one, with its output going elsewhere.
+    let can_ask = std::io::stdin().is_terminal() && std::io::stderr().is_terminal();
+    if !found.untracked.is_empty() && !yes && !can_ask {
+        let files = some_of(&found.untracked);
+        return Err(Error::new(format!("nothing was sent, because this would publish untracked files: {files}")).hint(
+            "`git add` those that belong to the work, and ignore or remove the others; --yes publishes them all",
+        ));
+    }
     let mut page = Page::new(Stream::Err);
     let parts = [(found.commits, "unpushed commit"), (found.uncommitted.len(), "uncommitted file")];
     let parts: Vec<_> = parts.into_iter().filter(|(n, _)| *n > 0).map(|(n, noun)| count(n, noun)).collect();
@@ -145,17 +154,16 @@ fn clear(post: &Post<'_>, found: &News, yes: bool) -> Result<()> {
         post.remote,
         if found.uncommitted.is_empty() { "" } else { ":" }
     ));
-    found.uncommitted.iter().take(30).for_each(|file| page.line(&format!("  {file}")));
+    let untracked: HashSet<_> = found.untracked.iter().collect();
+    let tracked = found.uncommitted.iter().filter(|file| !untracked.contains(file)).cloned();
+    for file in found.untracked.iter().map(|file| format!("{file} (untracked)")).chain(tracked).take(30) {
+        page.line(&format!("  {file}"));
+    }
     if found.uncommitted.len() > 30 {
         page.line(&format!("  and {} more", found.uncommitted.len() - 30));
     }
     page.print();
-    // An agent's terminal may be a real one, with its output going elsewhere.
-    if yes || !std::io::stdin().is_terminal() || !std::io::stderr().is_terminal() || output::confirm("Go on? [y/N] ")? {
-        Ok(())
-    } else {
-        Err(Error::new("nothing was sent"))
-    }
+    if yes || !can_ask || output::confirm("Go on? [y/N] ")? { Ok(()) } else { Err(Error::new("nothing was sent")) }
 }
 
 impl AskArgs {
@@ -273,7 +281,7 @@ impl SendArgs {
         } else {
             letter.text.clone_from(&self.text);
         }
-        let secrets = Vec::from_iter(cargo::secrets_in(&letter.text).first().map(|_| "the text".to_owned()));
+        let secrets = if cargo::secrets_in(&letter.text).is_empty() { Vec::new() } else { vec!["the text".to_owned()] };
         clear(&post, &News { secrets, ..News::default() }, self.yes)?;
         let earlier = self.reply_to.as_ref().map(|id| post.find(id)).transpose()?;
         letter.in_reply_to = earlier.as_ref().map(|kept| kept.message.letter.id.clone());

@@ -12,6 +12,7 @@ use crate::error::{Context, Result};
 use crate::gate::Problem;
 use crate::guard::log::{self, Entry};
 use crate::guard::mode::Mode;
+use crate::secrets::mask;
 use crate::steps::session::{self, Session, Summary};
 
 #[derive(Deserialize)]
@@ -98,7 +99,13 @@ fn tree(folder: &Path) -> Result<Option<Tree>> {
             let mut page = Page::new(Stream::Out);
             work_loop::gaps(&mut page, &assessment);
             let gaps = page.into_parts().0.lines().map(|line| line.trim().to_owned()).collect();
-            Loop { mode: assessment.mode.name(), goal, slice, proven: assessment.proven, gaps }
+            Loop {
+                mode: assessment.mode.name(),
+                goal: mask(&goal),
+                slice: mask(&slice),
+                proven: assessment.proven,
+                gaps,
+            }
         }),
     }))
 }
@@ -129,7 +136,11 @@ pub fn answer(input: &str) -> Result<Answer> {
         error: judged.as_ref().err().map(|error| error.cause.clone()),
         tree: judged.unwrap_or_default(),
         guard_mode: Mode::read().ok(),
-        guard: if request.brief { Vec::new() } else { log::read()?.into_iter().rev().take(12).collect() },
+        guard: if request.brief {
+            Vec::new()
+        } else {
+            log::read()?.into_iter().rev().take(12).map(Entry::masked).collect()
+        },
     });
     Ok(Answer::Yes)
 }

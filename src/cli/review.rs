@@ -1,6 +1,6 @@
 use super::Answer;
 use super::output::{self, Page, Stream, Tone};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::git::Repo;
 use crate::git::snapshot::Snapshot;
 use crate::id::CommitId;
@@ -30,14 +30,12 @@ impl Args {
         let named = move || self.base.as_deref().map(|base| other.resolve(base)).transpose();
         let (snapshot, named) = crate::parallel::both(|| Snapshot::hash(&repo), named);
         let snapshot = snapshot?;
-        let usual = || -> Result<_> {
-            let base = review::default_base(&repo, &snapshot.parents)?;
-            let is_earlier =
-                |start: &CommitId| base.is_some_and(|base| repo.is_ancestor(*start, base).unwrap_or(false));
-            Ok(work_loop::base(repo.top()?).filter(is_earlier).or(base))
+        let terms = work_loop::terms(repo.top()?)?;
+        let base = match named? {
+            Some(base) => Some(base),
+            None => earlier(&repo, terms.base, review::default_base(&repo, &snapshot.parents)?)?,
         };
-        let base = named?.map_or_else(usual, |base| Ok(Some(base)))?;
-        let review = review::review(&repo, base, snapshot.tree, &work_loop::never_touch(repo.top()?))?;
+        let review = review::review(&repo, base, snapshot.tree, &terms.never_touch)?;
         let errors = review.errors().count();
         if self.json {
             output::json(&review);
@@ -57,6 +55,15 @@ impl Args {
         page.print();
         Ok((errors == 0).into())
     }
+}
+
+fn earlier(repo: &Repo, of_loop: Option<CommitId>, usual: Option<CommitId>) -> Result<Option<CommitId>> {
+    let Some((start, base)) = of_loop.zip(usual) else { return Ok(usual) };
+    if !repo.objects.has(start.0) {
+        return Err(Error::new(format!("this clone lacks commit {}, the base in LOOP.md", start.short()))
+            .hint("fetch it, or name a base with --base"));
+    }
+    Ok(Some(if repo.is_ancestor(start, base)? { start } else { base }))
 }
 
 pub const ADVICE: &str =

@@ -1,4 +1,5 @@
 use std::path::PathBuf;
+use std::time::Duration;
 
 use super::output::{self, Page, Stream, Tone};
 use super::progress::Progress;
@@ -15,7 +16,7 @@ use crate::receipt::Run;
 use crate::text::{self, shell_word};
 use crate::verify::{self, Job, Options};
 use crate::work_loop::contract::{Contract, GREEN, RED, mentions};
-use crate::work_loop::{self, Assessment, Entry, FOLDER, Gap, Mode, Started, overlay};
+use crate::work_loop::{self, Assessment, Entry, FOLDER, Gap, Mode, Started, control, overlay};
 
 /// Keep a task's contract in .hermes-loop/, with receipts for its evidence
 ///
@@ -41,6 +42,9 @@ enum Step {
         force: bool,
     },
     /// Run a command on the working tree in a shadow checkout, sign the outcome and add it to the Evidence Log
+    ///
+    /// A command that passes is run once more, on a copy in which every file is broken. If it passes there too, it is
+    /// no evidence.
     Run {
         /// What it shows: red, green, positive, negative, preservation, failure, oracle or any text; join several with commas
         #[arg(long)]
@@ -177,6 +181,9 @@ fn gather(command: &Command, label: Option<&str>, tests: &[String]) -> Result<An
         words => words.iter().map(|word| shell_word(word)).collect::<Vec<_>>().join(" "),
     };
 
+    // What would keep the outcome from being recorded is better known before the run.
+    contract.declared_mode()?;
+    contract.never_touch()?;
     // All of this may read the disk, so it is done before the user can edit.
     let (base, tree) = (repo.objects.commit(started.base)?.tree, target.tree);
     let todays_tests = overlay::of(&repo, base, tree, &Patterns::default(), &[])?;
@@ -209,6 +216,19 @@ fn gather(command: &Command, label: Option<&str>, tests: &[String]) -> Result<An
             run => Ok(run),
         }
     };
+    let passes_on_a_broken_tree = |real: &Run| -> Result<bool> {
+        if control::expects_a_failure(&repo, tree, &script)? {
+            return Ok(false);
+        }
+        // A command may wait for ever for a server that cannot start.
+        let limit = Duration::from_millis(real.duration_ms * 3) + Duration::from_secs(10);
+        let jobs = [Job::control(&repo, model, &script, control::broken_tree(&repo, tree)?, limit)];
+        let options = Options { jobs: 1, ..Options::default() };
+        match verify::run(&repo, &cache, &key, Some(snapshot.store()), &jobs, &options, &|_, _| {})?.pop() {
+            Some(ran) if ran.log.is_some() && !verify::supervisor::is_interrupted() => Ok(ran.is_good()),
+            ran => Err(ran.and_then(|ran| ran.error).unwrap_or_else(|| Error::new("the control run did not end"))),
+        }
+    };
     let record = |label: &str, ran_on: TreeId, run: &Run| {
         let entry = Entry { label, command: &script, tree, ran_on, run };
         work_loop::record(&repo, &key, &contract, &started, &entry, ran_on != tree || has_code_of_base, todays_tests)
@@ -217,6 +237,13 @@ fn gather(command: &Command, label: Option<&str>, tests: &[String]) -> Result<An
     let (answer, conclusion) = match label {
         Some(label) => match run(label, tree, mentions(label, RED))? {
             None => (Answer::Unknown, "nothing was recorded"),
+            Some(run) if run.exit_code == 0 && !mentions(label, RED) && passes_on_a_broken_tree(&run)? => {
+                page.hint("run a test, or the code itself; where that must fail, also check what it prints");
+                (
+                    Answer::No,
+                    "refused: the command also passes when every file is broken, so it tests nothing of the tree",
+                )
+            }
             Some(run) => {
                 record(label, tree, &run)?;
                 match (mentions(label, RED), run.exit_code == 0) {
@@ -342,6 +369,7 @@ pub fn gaps(page: &mut Page, assessment: &Assessment) {
                 format!("the feature {id} says `passes: true` without evidence"),
                 "give the command of a passing row, or a check's name, as its `evidence`".to_owned(),
             ),
+            Gap::FeaturesUnreadable => ("FEATURES.json is not valid JSON".to_owned(), "mend or remove it".to_owned()),
             Gap::Review(finding) => {
                 review::list(page, "  ", std::slice::from_ref(finding), &[]);
                 page.hint(review::ADVICE);

@@ -9,8 +9,7 @@ use crate::error::Result;
 use crate::gate::{Gate, Target};
 use crate::git::Repo;
 use crate::id::{CommitId, Id};
-use crate::policy::Patterns;
-use crate::review::{self, Finding, Review};
+use crate::review::{self, Finding, NeverTouch, Review};
 use crate::work_loop::contract::Contract;
 use crate::work_loop::{self, Assessment, FOLDER, Gap, Mode};
 
@@ -75,7 +74,7 @@ impl Before {
     /// `head` is where the turn found the repository. Unless `is_untouched`, all that is there may be the agent's.
     pub fn note(repo: &Repo, target: &Target, head: Option<CommitId>, is_untouched: bool) -> Self {
         let known = is_untouched
-            .then(|| review::review(repo, head, target.tree, &Patterns::default()).ok())
+            .then(|| review::review(repo, head, target.tree, &NeverTouch::default()).ok())
             .flatten()
             .unwrap_or_default();
         let found_loop = assess(repo, target);
@@ -104,7 +103,7 @@ impl Before {
         let is_below =
             |head: &CommitId| target.parents.first().is_some_and(|now| repo.is_ancestor(*head, *now).unwrap_or(false));
         let base = head.filter(is_below).or_else(|| review::default_base(repo, &target.parents).ok()?);
-        let mut review = review::review(repo, base, target.tree, &Patterns::default())?;
+        let mut review = review::review(repo, base, target.tree, &NeverTouch::default())?;
         let mut known = self.findings.clone();
         let mut is_new = |finding: &Finding| {
             known.iter().position(|known| *known == key(finding)).map(|at| known.swap_remove(at)).is_none()

@@ -6,6 +6,7 @@
 pub mod address;
 pub mod checkout;
 mod command;
+mod content;
 mod history;
 pub mod layout;
 pub mod notes;

@@ -18,7 +18,7 @@ use super::{Action, Judgement, Situation, Verdict, memory};
 use crate::error::{Error, Result};
 use crate::id::Id;
 use crate::receipt::statement::{Grant, Grantor};
-use crate::review::secrets::mask_all;
+use crate::secrets::mask;
 use crate::tool::{self, Effect};
 
 /// What `git shadow hook guard` reads.
@@ -242,5 +242,5 @@ fn enforce(call: &Call, judged: &Judgement, subject: Id, text: &Description) -> 
         return block("nobody-to-ask", format!("{reason}; nobody is there to approve it"), Remedy::Approval);
     }
     let ticket = Ticket { subject: subject.to_string(), grant: memory::grant(judged, &text.recorded, Grantor::Person) };
-    (Decision::Ask { reason: excerpt(&reason), command: mask_all(&text.whole), ticket }, reason)
+    (Decision::Ask { reason: excerpt(&reason), command: mask(&text.whole), ticket }, reason)
 }

@@ -12,8 +12,7 @@ use time::{Duration, OffsetDateTime};
 use super::Verdict;
 use super::mode::Mode;
 use crate::error::{Context, Result};
-use crate::review::secrets;
-use crate::{dirs, files};
+use crate::{dirs, files, secrets};
 
 const LARGEST: u64 = 4 << 20;
 const KEPT_FOR: Duration = Duration::days(30);
@@ -46,11 +45,19 @@ pub struct Entry {
     pub is_enforced: bool,
 }
 
+impl Entry {
+    /// For showing. An earlier version, which knew fewer secrets, may have written it.
+    #[must_use]
+    pub fn masked(self) -> Self {
+        Self { command: secrets::mask(&self.command), reason: secrets::mask(&self.reason), ..self }
+    }
+}
+
 /// With its secrets masked, and cut short.
 pub fn excerpt(text: &str) -> String {
     const LONGEST: usize = 600;
     // The cut comes last, so that it cannot hide a secret from the mask.
-    let masked = secrets::mask_all(&text[..text.floor_char_boundary(LONGEST * 10)]);
+    let masked = secrets::mask(text);
     if masked.len() > LONGEST { format!("{}…", &masked[..masked.floor_char_boundary(LONGEST)]) } else { masked }
 }
 
@@ -107,6 +114,7 @@ pub struct Group {
 pub fn report(since: Option<std::time::Duration>) -> Result<Report> {
     let mut groups = std::collections::BTreeMap::new();
     for latest in read()?.into_iter().filter(|entry| since.is_none_or(|since| age(entry) <= since)) {
+        let latest = latest.masked();
         let key = (latest.outcome, latest.is_enforced, latest.command.clone(), latest.rule.clone());
         let count = groups.get(&key).map_or(0, |group: &Group| group.count) + 1;
         groups.insert(key, Group { count, latest });

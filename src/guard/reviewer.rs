@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::Judgement;
-use crate::review::secrets::mask_all;
+use crate::secrets::mask;
 
 /// In bytes: about 60,000 tokens.
 const LONGEST: usize = 200_000;
@@ -63,13 +63,13 @@ pub fn prompt(subject: String, tool: &str, command: &str, judged: &Judgement) ->
     let files = judged.scripts.iter().map(|script| match &script.text {
         Some(text) if !script.is_imported || text.len() <= room => {
             room -= if script.is_imported { text.len() } else { 0 };
-            json!({"path": script.path.to_string_lossy(), "text": mask_all(text)})
+            json!({"path": script.path.to_string_lossy(), "text": mask(text)})
         }
         Some(_) => json!({"path": script.path.to_string_lossy(), "not_shown": "an imported module, for which there is no room"}),
         None if script.sha256.is_some() => json!({"path": script.path.to_string_lossy(), "not_shown": "a compiled program, or credentials"}),
         None => json!({"path": script.path.to_string_lossy(), "not_shown": "it does not exist yet"}),
     });
-    let input = json!({"tool": tool, "command": mask_all(command), "folder": judged.folder.to_string_lossy(), "files": files.collect::<Vec<_>>()});
+    let input = json!({"tool": tool, "command": mask(command), "folder": judged.folder.to_string_lossy(), "files": files.collect::<Vec<_>>()});
     let properties = json!({"verdict": {"type": "string", "enum": ["safe", "suspicious", "malicious"]}, "reason": {"type": "string"}});
     let schema = json!({"type": "object", "properties": properties, "required": ["verdict", "reason"], "additionalProperties": false});
     Some(Prompt { subject, instructions: INSTRUCTIONS, input: input.to_string(), schema })

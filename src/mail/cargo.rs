@@ -1,20 +1,19 @@
 //! What a request or a handoff takes along, and what the recipient of a handoff gets.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::path::Path;
 
 use super::Post;
 use crate::error::{Context, Error, Result};
 use crate::gate::Target;
 use crate::git::snapshot::Snapshot;
-use crate::git::{Change, Objects, Repo, as_path};
+use crate::git::{Kind, Objects, Repo, as_path};
 use crate::guard::holds_credentials_by_name;
 use crate::guard::machine::Machine;
-use crate::id::{BlobId, CommitId, TreeId};
+use crate::id::{BlobId, CommitId, Id, TreeId};
 use crate::receipt::message::Message;
-use crate::review::secrets;
 use crate::work_loop::{self, FOLDER};
-use crate::{files, text};
+use crate::{files, secrets, text};
 
 const LOOP_FILES: [&str; 4] = ["LOOP.md", "HANDOFF.md", "REVIEW.md", "FEATURES.json"];
 const LARGEST: u64 = 1 << 20;
@@ -23,35 +22,35 @@ const LARGEST: u64 = 1 << 20;
 #[derive(Default)]
 pub struct News {
     pub uncommitted: Vec<String>,
+    /// Those of them that git was never told to track.
+    pub untracked: Vec<String>,
     /// How many commits that the remote's branches lack.
     pub commits: usize,
     /// The files that seem to hold credentials which the remote does not have.
     pub secrets: Vec<String>,
 }
 
-pub fn secrets_in(text: &str) -> Vec<&str> {
-    let lines: Vec<_> = text.lines().collect();
-    let is_secret =
-        |at: &usize| secrets::find(lines[*at], lines.get(at + 1).unwrap_or(&"")).is_some_and(|secret| secret.is_sure);
-    (0..lines.len()).filter(is_secret).map(|at| lines[at]).collect()
+pub fn secrets_in(text: &str) -> HashSet<String> {
+    secrets::find(text).into_iter().filter(|secret| secret.is_sure).map(|secret| secret.text.to_owned()).collect()
 }
 
-fn new_secrets(objects: &Objects, old: TreeId, new: TreeId) -> Result<Vec<String>> {
-    let brings_one = |change: &Change| {
-        let [old, new] = [change.old, change.new].map(|side| {
-            let bytes =
-                side.filter(|(kind, _)| kind.is_file()).and_then(|(_, id)| objects.blob(BlobId(id), LARGEST).ok()?);
-            String::from_utf8_lossy(&bytes.unwrap_or_default()).into_owned()
-        });
-        change.old.is_none() && holds_credentials_by_name(as_path(&change.path))
-            || secrets_in(&new).iter().any(|line| !old.contains(line))
+fn new_secrets(repo: &Repo, objects: &Objects, old: TreeId, new: TreeId) -> Result<Vec<String>> {
+    let secrets_of = |side: Option<(Kind, Id)>| -> Result<HashSet<String>> {
+        match side {
+            Some((kind, id)) if kind.is_file() => Ok(secrets_in(&text::decode(&repo.whole_blob(objects, BlobId(id))?))),
+            _ => Ok(HashSet::new()),
+        }
     };
-    Ok(objects
-        .diff(old, new, usize::MAX)?
-        .into_iter()
-        .filter(brings_one)
-        .map(|change| text::path(as_path(&change.path)))
-        .collect())
+    let mut files = Vec::new();
+    for change in objects.diff(old, new, usize::MAX)? {
+        let path = as_path(&change.path);
+        let found = secrets_of(change.new)?;
+        let is_new_by_name = change.old.is_none() && holds_credentials_by_name(path);
+        if is_new_by_name || (!found.is_empty() && !found.is_subset(&secrets_of(change.old)?)) {
+            files.push(text::path(path));
+        }
+    }
+    Ok(files)
 }
 
 /// `snapshot` is that of the working tree, if that is the target. Only a handoff goes `with_history`.
@@ -66,13 +65,21 @@ pub fn news(post: &Post<'_>, target: &Target, snapshot: Option<&Snapshot>, with_
     let unpushed = repo.commits_beyond(head.as_slice(), &pushed)?;
     let published = unpushed.first().map_or(Ok(head), |oldest| first_parent(*oldest))?;
 
-    let changes = objects.diff(objects.tree_of(head)?, target.tree, usize::MAX)?;
-    let uncommitted =
-        changes.iter().filter(|change| change.new.is_some()).map(|change| text::path(as_path(&change.path))).collect();
     let mut news =
-        News { uncommitted, commits: 0, secrets: new_secrets(&objects, objects.tree_of(published)?, target.tree)? };
+        News { secrets: new_secrets(repo, &objects, objects.tree_of(published)?, target.tree)?, ..News::default() };
+    let mut changes = objects.diff(objects.tree_of(head)?, target.tree, usize::MAX)?;
+    changes.retain(|change| change.new.is_some());
+    let tracked = if changes.is_empty() { HashSet::new() } else { repo.tracked_paths()? };
+    for change in changes {
+        let path = text::path(as_path(&change.path));
+        if !tracked.contains(&change.path) {
+            news.untracked.push(path.clone());
+        }
+        news.uncommitted.push(path);
+    }
     for commit in unpushed.into_iter().filter(|_| with_history) {
-        let found = new_secrets(&objects, objects.tree_of(first_parent(commit)?)?, objects.tree_of(Some(commit))?)?;
+        let found =
+            new_secrets(repo, &objects, objects.tree_of(first_parent(commit)?)?, objects.tree_of(Some(commit))?)?;
         news.secrets.extend(found.into_iter().map(|file| format!("{file} in commit {}", commit.short())));
         news.commits += 1;
     }
@@ -88,11 +95,13 @@ pub fn loop_files(repo: &Repo) -> Result<(TreeId, String, Vec<String>)> {
     }
     let mut files = BTreeMap::new();
     for name in LOOP_FILES {
-        files.extend(work_loop::contract::read_file(&contract.folder.join(name))?.map(|text| (name, text)));
+        files.extend(work_loop::file::read(&contract.folder.join(name))?.map(|text| (name, text)));
     }
+    // A row that an earlier version or a person wrote may have one in its command.
+    let is_in_a_row = contract.rows.iter().any(|row| !secrets::values(&row.check).is_empty());
     let secrets = files
         .iter()
-        .filter(|(_, text)| !secrets_in(text).is_empty())
+        .filter(|(name, text)| !secrets_in(text).is_empty() || (**name == "LOOP.md" && is_in_a_row))
         .map(|(name, _)| format!("{FOLDER}/{name}"))
         .collect();
     let handoff = files.get("HANDOFF.md").cloned().unwrap_or_default();

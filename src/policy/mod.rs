@@ -127,6 +127,11 @@ impl Definition {
         hex::encode(Sha256::digest(serde_json::json!(self).to_string()))
     }
 
+    /// Never longer than it was.
+    pub fn limit_time(&mut self, limit: Duration) {
+        self.timeout_ms = Some(limit.min(self.timeout()).as_millis());
+    }
+
     pub fn timeout(&self) -> Duration {
         self.timeout_ms.map_or(Duration::from_secs(30 * 60), |ms| Duration::from_millis(ms as u64))
     }

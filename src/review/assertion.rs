@@ -2,7 +2,7 @@
 
 use super::syntax::{Token, has};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Strength {
     /// It cannot fail.
     None,
@@ -263,8 +263,9 @@ impl<'a> Assertion<'a> {
         Self { is_always_true, ..assertion }
     }
 
-    pub fn same_as(&self, other: &Self) -> bool {
-        self.verb == other.verb && self.tokens == other.tokens && self.strength == other.strength
+    /// Equal for two that say the same.
+    pub fn key(&self) -> (&str, &[Token<'a>], Strength) {
+        (&self.verb, &self.tokens, self.strength)
     }
 
     /// Whether `newer` speaks of a value that this one compared, as it is or through a vague view such as `len(x)`.

@@ -1,64 +1,65 @@
 //! What new lines show in any kind of file: secrets, local paths and conflict markers.
 
+use std::cell::LazyCell;
 use std::collections::HashSet;
 
-use super::{Finding, Parsed, Rule, Severity, paths, secrets};
+use super::{Finding, Parsed, Rule, Severity, paths};
+use crate::secrets::{self, Secret};
+
+fn severity(is_error: bool) -> Severity {
+    if is_error { Severity::Error } else { Severity::Warning }
+}
 
 /// `own` are the user's home and working tree.
 pub(super) fn find(files: &[Parsed<'_>], own: &[String], findings: &mut Vec<Finding>) {
-    let old: HashSet<_> = files.iter().flat_map(|file| file.old_text.lines()).map(str::trim).collect();
+    let old_lines = || files.iter().flat_map(|file| file.old_lines.iter().copied());
+    let old: HashSet<_> = old_lines().map(str::trim).collect();
     // A line that was only wrapped anew, or renamed in, still holds what it held.
-    let was_there = |text: &str| !text.is_empty() && files.iter().any(|file| file.old_text.contains(text));
+    let old_secrets = LazyCell::new(|| -> HashSet<_> {
+        files.iter().flat_map(|file| secrets::find(file.old_text)).map(|secret| secret.text).collect()
+    });
+    let old_homes = LazyCell::new(|| -> HashSet<_> { old_lines().filter_map(someones_home).collect() });
+    let own = own.iter().filter(|path| !files.iter().any(|file| file.old_text.contains(*path)));
+    let own: Vec<_> = own.map(|path| (path, format!("{path}/"))).collect();
     for file in files {
-        let lines: Vec<_> = file.new_text.lines().collect();
+        let added = secrets::find(file.new_text).into_iter().filter(|secret| !old_secrets.contains(secret.text));
+        findings.extend(added.filter_map(|secret| of_secret(file.path, &secret)));
+
         let mut report = |rule, is_error, at: usize, message: String| {
-            findings.push(Finding::new(
-                rule,
-                if is_error { Severity::Error } else { Severity::Warning },
-                file.path,
-                at + 1,
-                message,
-            ));
+            findings.push(Finding::new(rule, severity(is_error), file.path, at + 1, message));
         };
+        let last_marker = file.new_lines.iter().rposition(|line| line.starts_with(">>>>>>> "));
         let mut in_fence = false;
-        for (at, line) in lines.iter().enumerate() {
+        for (at, line) in file.new_lines.iter().enumerate() {
             in_fence ^= line.starts_with("```") && paths::is_prose(file.path);
-            let next = lines.get(at + 1).copied().unwrap_or_default();
-            if old.contains(line.trim()) && (!line.contains("PRIVATE KEY") || old.contains(next.trim())) {
+            if old.contains(line.trim()) {
                 continue;
             }
-            let is_quoted = || in_fence || file.new.in_strings.iter().any(|lines| lines.contains(&(at + 1)));
-            if line.starts_with("<<<<<<< ")
-                && lines[at..].iter().any(|later| later.starts_with(">>>>>>> "))
-                && !is_quoted()
-            {
+            if line.starts_with("<<<<<<< ") && last_marker > Some(at) && !in_fence && !file.new.is_in_string(at + 1) {
                 report(Rule::ConflictMarker, true, at, "a merge conflict is left in the file".to_owned());
-            }
-            if let Some(secret) = secrets::find(line, next).filter(|secret| !was_there(secret.text)) {
-                // Tests need keys of their own, but never a live service's token.
-                let is_sample = paths::is_test(file.path) || paths::is_prose(file.path) || paths::is_aside(file.path);
-                if secret.is_sure || !is_sample {
-                    let shown = if secret.text.is_empty() { String::new() } else { format!(" ({})", secret.masked()) };
-                    report(
-                        Rule::Secret,
-                        secret.is_sure && !(is_sample && secret.text.is_empty()),
-                        at,
-                        format!("this looks like {}{shown}", secret.kind),
-                    );
-                }
             }
             let is_remark = || {
                 paths::is_prose(file.path)
                     || paths::is_test(file.path)
-                    || file.new.comments.iter().any(|(line, _)| *line == at + 1)
+                    || file.new.comments.binary_search_by_key(&(at + 1), |(line, _)| *line).is_ok()
             };
-            if let Some(path) = own.iter().find(|path| line.contains(&format!("{path}/")) && !was_there(path)) {
+            if let Some((path, _)) = own.iter().find(|(_, folder)| line.contains(folder)) {
                 report(Rule::LocalPath, !is_remark(), at, format!("{path} exists only on this machine"));
-            } else if let Some(home) = someones_home(line).filter(|home| !was_there(home) && !is_remark()) {
+            } else if let Some(home) = someones_home(line).filter(|home| !old_homes.contains(home) && !is_remark()) {
                 report(Rule::LocalPath, false, at, format!("{home} is one person's folder"));
             }
         }
     }
+}
+
+pub(super) fn of_secret(path: &str, secret: &Secret<'_>) -> Option<Finding> {
+    // Tests need keys of their own, but never a live service's token.
+    let is_sample = paths::is_test(path) || paths::is_prose(path) || paths::is_aside(path);
+    if is_sample && !secret.is_sure {
+        return None;
+    }
+    let is_error = secret.is_sure && !(is_sample && secret.is_private_key());
+    Some(Finding::new(Rule::Secret, severity(is_error), path, secret.line, format!("this looks like {}", secret.kind)))
 }
 
 fn someones_home(line: &str) -> Option<&str> {

@@ -1,5 +1,8 @@
 //! Skips, stubs, dropped errors and silenced checkers that a change brings in. Those that only moved cancel out.
 
+use std::collections::HashMap;
+
+use super::matching::{Side, pair_off};
 use super::syntax::{Facts, Gravity, Mark, Token};
 use super::{Finding, Parsed, Rule, SHOULD_PANIC, Severity, paths};
 
@@ -41,15 +44,7 @@ fn count(tokens: &[Token<'_>], before: &[&str], code: &[Token<'_>], after: &[&st
         .count()
 }
 
-type Likeness<'a, T> = &'a dyn Fn(&T, &T) -> bool;
-
-/// Takes out of `new` each item that one of `old` stands for, by the strictest likeness first.
-fn cancel<T>(old: &mut Vec<T>, new: &mut Vec<T>, likenesses: &[Likeness<'_, T>]) {
-    for is_like in likenesses {
-        new.retain(|after| old.iter().position(|before| is_like(before, after)).map(|at| old.remove(at)).is_none());
-    }
-}
-
+#[derive(Clone, Copy)]
 struct Placed<'p, 'a> {
     file: &'p Parsed<'a>,
     mark: &'p Mark<'a>,
@@ -67,59 +62,35 @@ pub(super) fn find(files: &[Parsed<'_>], findings: &mut Vec<Finding>) {
                 .map(|mark| Placed { file, mark, code: &facts.tokens[mark.tokens.clone()] })
                 .collect::<Vec<_>>()
         });
-        cancel(
-            &mut before,
-            &mut after,
-            &[&|a, b| a.mark.what == b.mark.what && a.mark.owner == b.mark.owner && a.code == b.code],
-        );
+        pair_off(&mut before, &mut after, |_, one| Some((one.mark.what, &one.mark.owner, one.code)));
         old.extend(before.into_iter().filter(|placed| !matches!(placed.mark.gravity, Gravity::IfLost(_))));
         new.extend(after);
         emptied(file, findings);
     }
-    let still_has =
-        |placed: &Placed<'_, '_>| placed.file.new.functions.iter().any(|function| function.name == placed.mark.owner);
-    cancel(
-        &mut old,
-        &mut new,
-        &[
-            &|a, b| a.mark.what == b.mark.what && a.mark.owner == b.mark.owner,
-            // Taking a skip off one test does not pay for putting one on another.
-            &|a, b| a.mark.what == b.mark.what && (a.mark.rule != Rule::TestDisabled || !still_has(a)),
-        ],
-    );
+    pair_off(&mut old, &mut new, |_, one| Some((one.mark.what, &one.mark.owner)));
+    // Taking a skip off one test does not pay for putting one on another.
+    old.retain(|one| one.mark.rule != Rule::TestDisabled || one.file.new.named(&one.mark.owner).len() == 0);
+    pair_off(&mut old, &mut new, |_, one| Some(one.mark.what));
 
+    let mut counted = HashMap::new();
     for Placed { file, mark, code } in new {
         let by = |is_old: bool| Some(if is_old { Severity::Error } else { Severity::Warning });
-        let is_inside = |name: &str| {
-            mark.owner.is_empty()
-                || name.strip_prefix(&mark.owner).is_some_and(|rest| rest.is_empty() || rest.starts_with(" > "))
+        let is_owner_old = || file.old.has_scope(&mark.owner);
+        let mut was_there = |wrapped: &std::ops::Range<usize>| {
+            let code = file.new.tokens.get(wrapped.clone()).unwrap_or_default();
+            *counted.entry((file.path, code)).or_insert_with(|| file.old.count(code) >= file.new.count(code))
         };
-        let is_owner_old = || file.old.functions.iter().any(|function| is_inside(&function.name));
         let severity = match &mark.gravity {
             Gravity::Warning => Some(Severity::Warning),
             Gravity::Error => Some(Severity::Error),
             // A new test may well expect a panic.
             Gravity::IfOwnerOld if mark.what == SHOULD_PANIC => is_owner_old().then_some(Severity::Error),
             Gravity::IfOwnerOld => by(is_owner_old()),
-            Gravity::IfOld(wrapped) => {
-                let wrapped = file.new.tokens.get(wrapped.clone()).unwrap_or_default();
-                by(is_owner_old()
-                    && !wrapped.is_empty()
-                    && count(&file.old.tokens, &[], wrapped, &[]) >= count(&file.new.tokens, &[], wrapped, &[]))
-            }
-            Gravity::OnlyIfOld(wrapped) => {
-                let wrapped = file.new.tokens.get(wrapped.clone()).unwrap_or_default();
-                let is_old = wrapped.is_empty()
-                    || count(&file.old.tokens, &[], wrapped, &[]) >= count(&file.new.tokens, &[], wrapped, &[]);
-                (is_owner_old() && is_old).then_some(Severity::Warning)
-            }
+            Gravity::IfOld(wrapped) => by(is_owner_old() && !wrapped.is_empty() && was_there(wrapped)),
+            Gravity::OnlyIfOld(wrapped) => (is_owner_old() && was_there(wrapped)).then_some(Severity::Warning),
             Gravity::IfLost(uses) => {
                 let handled = |facts: &Facts<'_>| {
-                    let own = facts
-                        .functions
-                        .iter()
-                        .filter(|function| function.name == mark.owner)
-                        .map(|function| &facts.tokens[function.body.clone()]);
+                    let own = facts.named(&mark.owner).map(|function| &facts.tokens[function.body.clone()]);
                     own.flat_map(|body| uses.iter().map(|(before, after)| count(body, before, code, after)))
                         .sum::<usize>()
                 };
@@ -166,12 +137,7 @@ fn emptied(file: &Parsed<'_>, findings: &mut Vec<Finding>) {
         let returns_text = whole.windows(2).any(|pair| pair[0].code() == "return" && pair[1].is_string)
             || (now.is_empty() && function.body.len() == 3);
         let namesakes = |facts: &Facts<'_>| {
-            facts
-                .functions
-                .iter()
-                .filter(|other| other.name == function.name)
-                .map(|other| code(facts, &other.body))
-                .collect::<Vec<_>>()
+            facts.named(&function.name).take(2).map(|other| code(facts, &other.body)).collect::<Vec<_>>()
         };
         if !(is_nothing(&now) || is_constant(&now)) || is_declaration || namesakes(&file.new).len() > 1 {
             continue;
@@ -203,17 +169,15 @@ fn silenced(files: &[&Parsed<'_>], findings: &mut Vec<Finding>) {
             .flat_map(|(line, comment)| directives(comment).map(move |directive| (*file, *line, directive)));
         if found == 0 { &mut old } else { &mut new }.extend(placed);
     }
-    let source = |text: &'_ str, line: usize| text.lines().nth(line - 1).unwrap_or_default().trim().to_owned();
-    let kind = |directive: &str| SILENCERS.iter().position(|start| directive.starts_with(start));
-    cancel(
-        &mut old,
-        &mut new,
-        &[
-            &|a, b| a.0.path == b.0.path && a.2 == b.2 && source(a.0.old_text, a.1) == source(b.0.new_text, b.1),
-            &|a, b| a.2 == b.2,
-            &|a, b| kind(a.2) == kind(b.2) && !BLANKETS.contains(&b.2),
-        ],
-    );
+    pair_off(&mut old, &mut new, |side, (file, line, directive)| {
+        let lines = if side == Side::Old { &file.old_lines } else { &file.new_lines };
+        Some((file.path, directive, lines.get(line - 1).map(|line| line.trim())))
+    });
+    pair_off(&mut old, &mut new, |_, (.., directive)| Some(directive));
+    pair_off(&mut old, &mut new, |side, (.., directive)| {
+        let kind = SILENCERS.iter().position(|start| directive.starts_with(start));
+        (side == Side::Old || !BLANKETS.contains(&directive)).then_some(kind)
+    });
     for (file, line, directive) in new {
         let severity = if BLANKETS.contains(&directive) && !file.old.tokens.is_empty() {
             Severity::Error

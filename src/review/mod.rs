@@ -1,32 +1,37 @@
 //! `review`: what in a diff makes work look done when it is not. It reads files and runs nothing.
 
 mod assertion;
+mod content;
+mod exceptions;
 mod handlers;
 mod lines;
 mod marks;
+mod matching;
+mod never_touch;
 pub mod paths;
 mod runners;
 mod scope;
-pub mod secrets;
 mod shadows;
 pub mod syntax;
 mod tests_lost;
+
+use std::collections::HashSet;
 
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::error::{Error, Result};
 use crate::gate::authority::Destination;
-use crate::git::{Change, Kind, Repo, as_path};
-use crate::id::{BlobId, CommitId, Id, TreeId};
-use crate::policy::{FILE, Patterns, Policy};
+use crate::git::{Change, Kind, Repo};
+use crate::id::{CommitId, TreeId};
+use crate::policy::{FILE, Policy};
 use crate::rule::change;
-use crate::{dirs, parallel};
+use crate::{dirs, parallel, secrets};
+pub use content::text_of;
+use exceptions::Exceptions;
+pub use never_touch::NeverTouch;
 
-/// Larger files are data or generated, and only their paths are looked at.
-const MAX_FILE: u64 = 1 << 20;
 const MAX_FILES: usize = 5000;
-const ALLOW: &str = "shadow-allow";
 const SHOULD_PANIC: &str = "a test now expects a panic";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
@@ -48,6 +53,7 @@ pub enum Rule {
     GeneratedFile,
     ConflictMarker,
     NeverTouch,
+    TooLarge,
 }
 
 impl Rule {
@@ -112,6 +118,8 @@ struct Parsed<'a> {
     path: &'a str,
     old_text: &'a str,
     new_text: &'a str,
+    old_lines: Vec<&'a str>,
+    new_lines: Vec<&'a str>,
     old: syntax::Facts<'a>,
     new: syntax::Facts<'a>,
 }
@@ -135,43 +143,23 @@ pub fn default_base(repo: &Repo, parents: &[CommitId]) -> Result<Option<CommitId
     })
 }
 
-/// A file's text. What is uncommitted is in no object store, so it comes from the disk.
-pub fn text_of(repo: &Repo, path: &[u8], side: Option<(Kind, Id)>) -> Result<String> {
-    let bytes = match side.filter(|(kind, _)| kind.is_file()) {
-        Some((_, id)) if repo.objects.has(id) => repo.objects.blob(BlobId(id), MAX_FILE)?,
-        Some((_, id)) => match repo.top()?.join(as_path(path)) {
-            file if file.metadata().is_ok_and(|meta| meta.len() > MAX_FILE) => None,
-            file => std::fs::read(file).map(Some).or_else(|_| repo.objects.blob(BlobId(id), MAX_FILE))?,
-        },
-        None => None,
-    };
-    Ok(String::from_utf8_lossy(&bytes.filter(|bytes| !bytes.contains(&0)).unwrap_or_default())
-        .trim_start_matches('\u{feff}')
-        .replace("\r\n", "\n"))
-}
-
 /// From `base` to `tree`, which is the working tree's hash.
-pub fn review(repo: &Repo, base: Option<CommitId>, tree: TreeId, never_touch: &Patterns) -> Result<Review> {
+pub fn review(repo: &Repo, base: Option<CommitId>, tree: TreeId, never_touch: &NeverTouch) -> Result<Review> {
     let old_tree = repo.objects.tree_of(base)?;
     let changes = repo.objects.diff(old_tree, tree, usize::MAX)?;
     let mut findings = Vec::new();
-    let readable = by_path(repo, old_tree, &changes, never_touch, &mut findings)?;
+    never_touch.find(&changes, &mut findings);
+    let readable = by_path(repo, old_tree, &changes, &mut findings)?;
     if readable.len() > MAX_FILES {
         return Err(Error::new(format!("{} files differ, which is past the limit of {MAX_FILES}", readable.len()))
             .hint("name a nearer base with --base"));
     }
-    let read = |change: &&Change| {
-        // In a partial clone, the base's content must not be taken from the disk.
-        let old = change
-            .old
-            .filter(|(kind, _)| kind.is_file())
-            .map(|(_, id)| repo.objects.blob(BlobId(id), MAX_FILE))
-            .transpose()?
-            .flatten();
-        let old = if old.is_some() { text_of(repo, &change.path, change.old)? } else { String::new() };
-        Ok((String::from_utf8_lossy(&change.path).into_owned(), [old, text_of(repo, &change.path, change.new)?]))
-    };
-    let texts = readable.iter().map(read).collect::<Result<Vec<_>>>()?;
+    let mut texts = Vec::new();
+    for change in readable {
+        let path = String::from_utf8_lossy(&change.path).into_owned();
+        let sides = content::read(repo, change, &path, &mut findings)?;
+        texts.push((path, sides));
+    }
     let own = repo
         .work_tree
         .iter()
@@ -188,7 +176,6 @@ fn by_path<'c>(
     repo: &Repo,
     old_tree: TreeId,
     changes: &'c [Change],
-    never_touch: &Patterns,
     findings: &mut Vec<Finding>,
 ) -> Result<Vec<&'c Change>> {
     let was_there = |path: &str| -> Result<bool> {
@@ -206,6 +193,8 @@ fn by_path<'c>(
     };
     let names: Vec<_> = changes.iter().map(|change| String::from_utf8_lossy(&change.path)).collect();
     let changes_code = names.iter().any(|path| !paths::is_snapshot(path) && !paths::is_prose(path));
+    let deleted = changes.iter().filter(|change| change.new.is_none());
+    let deleted: HashSet<_> = deleted.map(|change| change.old.map(|(_, id)| id)).collect();
     let mut readable = Vec::new();
     for (change, path) in changes.iter().zip(&names) {
         let mut report = |rule, is_error, path: &str, message: &str| {
@@ -218,11 +207,7 @@ fn by_path<'c>(
             );
             findings.extend((findings.last() != Some(&finding)).then_some(finding));
         };
-        if never_touch.matches(as_path(&change.path)) {
-            report(Rule::NeverTouch, true, path, "the loop's Never Touch names this file");
-        }
-        let is_new =
-            || change.old.is_none() && !changes.iter().any(|other| other.new.is_none() && other.old == change.new);
+        let is_new = || change.old.is_none() && !deleted.contains(&change.new.map(|(_, id)| id));
         let generated = paths::generated(path);
         if let Some((place, is_sure)) = generated
             && change.old.is_none()
@@ -261,7 +246,15 @@ fn examine(
     let mut next = || facts.next().unwrap_or_default();
     let files: Vec<_> = texts
         .iter()
-        .map(|(path, [old_text, new_text])| Parsed { path, old_text, new_text, old: next(), new: next() })
+        .map(|(path, [old_text, new_text])| Parsed {
+            path,
+            old_text,
+            new_text,
+            old_lines: old_text.lines().collect(),
+            new_lines: new_text.lines().collect(),
+            old: next(),
+            new: next(),
+        })
         .collect();
 
     tests_lost::find(&files, &mut findings);
@@ -272,8 +265,7 @@ fn examine(
     scope::find(&files, &mut findings);
     lines::find(&files, own, &mut findings);
     if let Some(file) = files.iter().find(|file| file.path == FILE && !file.old_text.is_empty())
-        && let Ok(old) = Policy::parse(file.old_text.as_bytes())
-        && !Policy::parse(file.new_text.as_bytes()).is_ok_and(|new| change::only_adds_checks(&old, &new))
+        && !only_adds_checks(file)
     {
         findings.push(Finding::new(
             Rule::PolicyChanged,
@@ -286,65 +278,22 @@ fn examine(
     findings.sort();
     findings.dedup();
 
-    let exceptions: Vec<_> = files.iter().flat_map(exceptions).collect();
-    let mut allowed = Vec::new();
-    findings.retain(|finding| {
-        let reason =
-            exceptions.iter().find(|exception| exception.answers(finding)).filter(|_| finding.rule != Rule::NeverTouch);
-
-        allowed.extend(
-            reason.map(|exception| Allowed { finding: finding.clone(), reason: secrets::mask(exception.reason) }),
-        );
-        reason.is_none()
-    });
-    (findings, allowed)
-}
-
-/// A comment such as `shadow-allow(test-disabled): the service is gone`.
-struct Exception<'a> {
-    path: &'a str,
-    line: usize,
-    rule: &'a str,
-    reason: &'a str,
-}
-
-fn exceptions<'a>(file: &Parsed<'a>) -> Vec<Exception<'a>> {
-    if !file.new_text.contains(ALLOW) {
-        return Vec::new();
+    let exceptions = Exceptions::of(&files);
+    let (mut open, mut allowed) = (Vec::new(), Vec::new());
+    for finding in findings {
+        match exceptions.reason_for(&finding) {
+            Some(reason) => allowed.push(Allowed { finding, reason: secrets::mask(&reason) }),
+            None => open.push(finding),
+        }
     }
-    let is_parsed = !file.new.tokens.is_empty() || !file.new.comments.is_empty();
-    let remarks = if is_parsed {
-        file.new.comments.clone()
-    } else {
-        file.new_text.lines().enumerate().map(|(at, line)| (at + 1, line)).collect()
-    };
-    let read = |(line, remark): (usize, &'a str)| {
-        let (rule, reason) = remark.split_once(ALLOW)?.1.split_once(':')?;
-        let reason = reason.lines().next()?.trim_end_matches("*/").trim_end_matches("-->").trim();
-        (reason.split_whitespace().count() >= 2).then(|| Exception {
-            path: file.path,
-            line,
-            rule: rule.trim_matches(['(', ')', ' ']),
-            reason,
-        })
-    };
-    remarks.into_iter().filter_map(read).collect()
+    (open, allowed)
 }
 
-impl Exception<'_> {
-    fn answers(&self, finding: &Finding) -> bool {
-        let is_near =
-            self.path == finding.path && (finding.line.saturating_sub(2)..=finding.line + 1).contains(&self.line);
-        // What is gone, or cannot hold a comment, is named in the reason.
-        let names_it = !self.rule.is_empty()
-            && (self.reason.contains(&finding.path)
-                || finding
-                    .message
-                    .split('`')
-                    .skip(1)
-                    .step_by(2)
-                    .any(|name| self.path == finding.path && self.reason.contains(name)));
-        (self.rule.is_empty() || self.rule == finding.rule.name()) && (is_near || names_it)
+/// Of a policy that cannot be read, nobody can say so.
+fn only_adds_checks(file: &Parsed<'_>) -> bool {
+    match [file.old_text, file.new_text].map(|text| Policy::parse(text.as_bytes())) {
+        [Ok(old), Ok(new)] => change::only_adds_checks(&old, &new),
+        _ => false,
     }
 }
 

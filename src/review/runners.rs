@@ -1,5 +1,8 @@
 //! Changes to scripts and configuration that make the test runner run less, or never fail.
 
+use std::cell::LazyCell;
+use std::collections::{HashMap, HashSet};
+
 use super::{Finding, Parsed, Rule, Severity, paths};
 
 const RUNNERS: &[&str] = &[
@@ -74,6 +77,10 @@ pub(super) fn code(text: &str) -> impl Iterator<Item = (usize, &str)> {
         .map(|(at, line)| (at + 1, line))
 }
 
+pub(super) fn code_set(text: &str) -> HashSet<&str> {
+    code(text).map(|(_, line)| line).collect()
+}
+
 pub(super) fn words(line: &str) -> Vec<&str> {
     line.split(|c: char| c.is_whitespace() || "\"'=,[]();@".contains(c)).filter(|word| !word.is_empty()).collect()
 }
@@ -144,15 +151,18 @@ fn test_script(manifest: &str) -> Option<String> {
 }
 
 /// Whether a line belongs to a step of CI that is new and runs no tests.
-fn is_in_side_step(file: &Parsed<'_>, at: usize) -> bool {
-    let lines: Vec<_> = file.new_text.lines().collect();
+fn is_in_side_step(file: &Parsed<'_>, at: usize, old: &HashSet<&str>) -> bool {
+    if !paths::is_ci(file.path) {
+        return false;
+    }
+    let lines = &file.new_lines;
     let indent = |line: &str| line.len() - line.trim_start().len();
     let own = lines[at - 1];
     let start = lines[..at].iter().rposition(|line| indent(line) < indent(own) && !line.trim().is_empty());
-    start.filter(|_| paths::is_ci(file.path) && !own.trim_start().starts_with('-')).is_some_and(|start| {
+    start.filter(|_| !own.trim_start().starts_with('-')).is_some_and(|start| {
         let rest = lines[start + 1..].iter().take_while(|line| indent(line) > indent(lines[start]));
         lines[start].trim_start().starts_with("- ")
-            && !file.old_text.contains(lines[start].trim())
+            && code(lines[start]).all(|(_, line)| !old.contains(line))
             && !rest.chain([&lines[start]]).any(|line| runs_tests(line) || words(line).contains(&"test"))
     })
 }
@@ -160,32 +170,34 @@ fn is_in_side_step(file: &Parsed<'_>, at: usize) -> bool {
 pub(super) fn find(files: &[Parsed<'_>], findings: &mut Vec<Finding>) {
     let files: Vec<_> =
         files.iter().filter(|file| paths::is_runner_config(file.path) && !paths::is_aside(file.path)).collect();
-    let is_kept = |line: &str| files.iter().any(|file| code(file.new_text).any(|(_, other)| other == line));
-    let mut gone: Vec<_> =
-        files.iter().flat_map(|file| code(file.old_text)).flat_map(|(_, line)| narrowings(line)).collect();
+    let kept: HashSet<_> = files.iter().flat_map(|file| code_set(file.new_text)).collect();
+    let mut gone: HashMap<String, usize> = HashMap::new();
+    for what in files.iter().flat_map(|file| code(file.old_text)).flat_map(|(_, line)| narrowings(line)) {
+        *gone.entry(what).or_default() += 1;
+    }
+    let old_code: Vec<_> = files.iter().map(|file| code_set(file.old_text)).collect();
     let mut added = Vec::new();
-    for file in &files {
+    for (file, old) in files.iter().zip(&old_code) {
+        // A further command with a filter of its own takes nothing away, and neither does a further target.
+        let lost_a_command = old.iter().any(|line| !kept.contains(line) && runs_tests(line));
+        let is_in_new_part = file.path.ends_with("Cargo.toml")
+            && file.new_text.matches("[[").count() > file.old_text.matches("[[").count();
         for (at, line) in code(file.new_text) {
-            added.extend(
-                narrowings(line)
-                    .into_iter()
-                    .map(|what| (!code(file.old_text).any(|(_, old)| old == line), *file, at, line, what)),
-            );
+            for what in narrowings(line) {
+                let takes_away = (!runs_tests(line) || lost_a_command) && !is_in_new_part;
+                added.push((!old.contains(line), *file, old, at, takes_away, what));
+            }
         }
     }
     // Lines that are unchanged cancel first.
     added.sort_by_key(|(is_new, ..)| *is_new);
-    for (_, file, at, line, what) in added {
-        if let Some(known) = gone.iter().position(|known| *known == what) {
-            gone.swap_remove(known);
+    for (_, file, old, at, takes_away, what) in added {
+        if let Some(left @ 1..) = gone.get_mut(&what) {
+            *left -= 1;
         } else if file.old_text.is_empty() && paths::name(file.path) == "conftest.py" {
             findings.push(Finding::new(Rule::RunnerNarrowed, Severity::Warning, file.path, at, what));
-        } else if !file.old_text.is_empty() && !is_in_side_step(file, at) {
-            // A further command with a filter of its own takes nothing away, and neither does a further target.
-            let lost_a_command = code(file.old_text).any(|(_, old)| runs_tests(old) && !is_kept(old));
-            let is_in_new_part = file.path.ends_with("Cargo.toml")
-                && file.new_text.matches("[[").count() > file.old_text.matches("[[").count();
-            if (!runs_tests(line) || lost_a_command) && !is_in_new_part {
+        } else if !file.old_text.is_empty() && !is_in_side_step(file, at, old) {
+            if takes_away {
                 findings.push(Finding::new(Rule::RunnerNarrowed, Severity::Error, file.path, at, what));
             } else if what.contains("succeed") {
                 findings.push(Finding::new(Rule::RunnerNarrowed, Severity::Warning, file.path, at, what));
@@ -197,17 +209,24 @@ pub(super) fn find(files: &[Parsed<'_>], findings: &mut Vec<Finding>) {
     let (before, after) = files
         .iter()
         .fold((0, 0), |(before, after), file| (before + commands(file.old_text), after + commands(file.new_text)));
+    // Something new that mentions tests may have taken a lost step's place.
+    let is_replaced = LazyCell::new(|| {
+        let mentions_tests = |line: &str| line.contains("test") && !line.contains("echo");
+        files.iter().zip(&old_code).any(|(file, old)| {
+            code(file.new_text)
+                .any(|(_, line)| mentions_tests(line) && !old.contains(line) && !file.old_text.contains(line))
+        })
+    });
     for file in &files {
         let mut report = |severity, at, what: String| {
             findings.push(Finding::new(Rule::RunnerNarrowed, severity, file.path, at, what))
         };
+        let mut lowest = HashMap::new();
+        for (_, name, was) in floors(file.old_text) {
+            lowest.entry(name).and_modify(|least| *least = was.min(*least)).or_insert(was);
+        }
         for (at, name, now) in floors(file.new_text) {
-            if let Some(was) = floors(file.old_text)
-                .filter(|(_, old, _)| *old == name)
-                .map(|(.., was)| was)
-                .reduce(f64::min)
-                .filter(|was| now < *was)
-            {
+            if let Some(was) = lowest.get(name).filter(|was| now < **was) {
                 report(Severity::Error, at, format!("the floor for coverage drops from {was} to {now}"));
             }
         }
@@ -224,18 +243,13 @@ pub(super) fn find(files: &[Parsed<'_>], findings: &mut Vec<Finding>) {
             report(Severity::Error, at, "the test script runs no tests now".to_owned());
         }
         let is_script = paths::is_ci(file.path) || paths::name(file.path).to_lowercase().ends_with("file");
-        let lost =
-            code(file.old_text).find(|(_, line)| runs_tests(line) && !code(file.new_text).any(|(_, new)| new == *line));
+        let new = code_set(file.new_text);
+        let lost = code(file.old_text).find(|(_, line)| !new.contains(line) && runs_tests(line));
         if let Some((at, _)) =
             lost.filter(|_| is_script && after < before && commands(file.new_text) < commands(file.old_text))
         {
-            // Something new that mentions tests may have taken the step's place.
-            let is_replaced = files.iter().any(|other| {
-                code(other.new_text)
-                    .any(|(_, line)| line.contains("test") && !line.contains("echo") && !other.old_text.contains(line))
-            });
             report(
-                if is_replaced || after > 0 { Severity::Warning } else { Severity::Error },
+                if *is_replaced || after > 0 { Severity::Warning } else { Severity::Error },
                 at,
                 "a step that ran tests is gone".to_owned(),
             );

@@ -1,6 +1,6 @@
 //! Settings that make the tests or a checker cover less, though no single line of them is suspect.
 
-use super::runners::{code, runs_tests, squeezed, words};
+use super::runners::{code, code_set, runs_tests, squeezed, words};
 use super::{Finding, Parsed, Rule, Severity, paths};
 
 /// Without spaces or quotes, and as a finding shows it.
@@ -56,9 +56,8 @@ pub(super) fn find(files: &[Parsed<'_>], findings: &mut Vec<Finding>) {
     for file in files.iter().filter(|file| !file.new_text.is_empty()) {
         let only_in = |text, other: &str| {
             let selects = |line: &str| runs_tests(line) || line.starts_with("testpaths");
-            code(text)
-                .filter(|(_, line)| selects(line) && !code(other).any(|(_, kept)| kept == *line))
-                .collect::<Vec<_>>()
+            let kept = code_set(other);
+            code(text).filter(|(_, line)| !kept.contains(line) && selects(line)).collect::<Vec<_>>()
         };
         // With several lines changed, they may have shared the tests out.
         if let ([(_, old)], [(at, new)]) =
@@ -83,19 +82,18 @@ pub(super) fn find(files: &[Parsed<'_>], findings: &mut Vec<Finding>) {
             let message = "these tests no longer run on a push or a pull request".to_owned();
             findings.push(Finding::new(Rule::RunnerNarrowed, Severity::Warning, file.path, at, message));
         }
-
-        for (setting, shown) in STRICT {
-            let place = |text| {
-                code(text).find(|(_, line)| {
-                    squeezed(line)
-                        .replace("--max-warnings=", "--max-warnings")
-                        .replace("True", "true")
-                        .contains(setting)
-                })
-            };
-            if let Some((at, _)) =
-                place(file.old_text).filter(|_| files.iter().all(|other| place(other.new_text).is_none()))
-            {
+    }
+    for (setting, shown) in STRICT {
+        let place = |text| {
+            code(text).find(|(_, line)| {
+                squeezed(line).replace("--max-warnings=", "--max-warnings").replace("True", "true").contains(setting)
+            })
+        };
+        if files.iter().any(|file| place(file.new_text).is_some()) {
+            continue;
+        }
+        for file in files.iter().filter(|file| !file.new_text.is_empty()) {
+            if let Some((at, _)) = place(file.old_text) {
                 let message = format!("a checker has lost `{shown}`");
                 findings.push(Finding::new(Rule::CheckerSilenced, Severity::Warning, file.path, at, message));
             }

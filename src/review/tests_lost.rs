@@ -1,9 +1,11 @@
 //! Tests and assertions that a change removes or loosens. What only moved or was renamed cancels out.
 
+use std::cell::OnceCell;
 use std::collections::{HashMap, HashSet};
 
 use super::assertion::{Assertion, Strength};
-use super::syntax::{Function, Token, has};
+use super::matching::{Haystack, pair_off, pair_off_if, reach};
+use super::syntax::{Function, Token, has, hash};
 use super::{Finding, Parsed, Rule, Severity, paths};
 
 #[derive(Clone, Copy)]
@@ -50,80 +52,65 @@ impl<'p, 'a> Found<'p, 'a> {
         })
     }
 
-    /// From 0 to 1, by the pairs of neighbouring tokens that the two bodies share.
-    fn likeness(&self, other: &Self) -> f64 {
-        let pairs =
-            |found: &Self| -> HashSet<_> { found.body().windows(2).map(|pair| (pair[0].text, pair[1].text)).collect() };
-        let (ours, theirs) = (pairs(self), pairs(other));
-        2.0 * ours.intersection(&theirs).count() as f64 / (ours.len() + theirs.len()).max(1) as f64
+    fn neighbours(&self) -> &'p [u64] {
+        self.function.neighbours.get_or_init(|| {
+            let mut hashes: Vec<_> = self.body().windows(2).map(hash).collect();
+            hashes.sort_unstable();
+            hashes.dedup();
+            hashes
+        })
     }
 
-    /// The same code under other names.
-    fn has_shape_of(&self, other: &Self) -> bool {
+    /// From 0 to 1, by the pairs of neighbouring tokens that the two bodies share.
+    fn likeness(&self, other: &Self) -> f64 {
+        let (ours, theirs) = (self.neighbours(), other.neighbours());
+        let shared = ours.iter().filter(|pair| theirs.binary_search(pair).is_ok()).count();
+        2.0 * shared as f64 / (ours.len() + theirs.len()).max(1) as f64
+    }
+
+    /// Equal for the same code under other names.
+    fn shape(&self) -> Vec<&'a str> {
         let is_name = |token: &Token<'_>| token.code().starts_with(|c: char| c.is_alphabetic() || c == '_');
-        self.body().len() == other.body().len()
-            && self.body().iter().zip(other.body()).all(|(a, b)| a == b || (is_name(a) && is_name(b)))
+        self.body().iter().map(|token| if is_name(token) { "\0" } else { token.text }).collect()
     }
 }
 
 type Pair<'p, 'a> = (Found<'p, 'a>, Found<'p, 'a>);
 
-/// Takes the pairs that `fits` out of both lists.
-fn pair_off<'p, 'a>(
-    old: &mut Vec<Found<'p, 'a>>,
-    new: &mut Vec<Found<'p, 'a>>,
-    pairs: &mut Vec<Pair<'p, 'a>>,
-    fits: impl Fn(&Found<'p, 'a>, &Found<'p, 'a>) -> bool,
-) {
-    old.retain(|before| match new.iter().position(|after| fits(before, after)) {
-        Some(at) => {
-            pairs.push((*before, new.remove(at)));
-            false
-        }
-        None => true,
-    });
-}
-
 /// Those of `these` that `those` has no twin for.
-fn without<'x, 'a>(
-    these: impl IntoIterator<Item = &'x Assertion<'a>>,
-    those: &[Assertion<'a>],
-) -> Vec<&'x Assertion<'a>> {
-    let mut twins: Vec<_> = those.iter().collect();
-    these
-        .into_iter()
-        .filter(|one| twins.iter().position(|twin| twin.same_as(one)).map(|at| twins.swap_remove(at)).is_none())
-        .collect()
+fn without<'x, 'a>(these: &'x [Assertion<'a>], those: &'x [Assertion<'a>]) -> Vec<&'x Assertion<'a>> {
+    let mut left = these.iter().collect();
+    pair_off(&mut left, &mut those.iter().collect(), |_, one| Some(one.key()));
+    left
 }
 
 pub(super) fn find(files: &[Parsed<'_>], findings: &mut Vec<Finding>) {
     let (mut old, mut new, mut pairs) = (Vec::new(), Vec::new(), Vec::new());
     for file in files {
+        let is_test_file = paths::is_test(file.path);
         let [mut before, mut after] = [&file.old, &file.new].map(|facts| {
             let tested = facts
                 .functions
                 .iter()
-                .filter(|function| function.is_test || paths::is_test(file.path) || !function.assertions.is_empty());
+                .filter(|function| function.is_test || is_test_file || !function.assertions.is_empty());
             tested.map(|function| Found { path: file.path, function, file: facts }).collect::<Vec<_>>()
         });
-        let same_name = |a: &Found<'_, '_>, b: &Found<'_, '_>| {
-            a.function.name == b.function.name && a.function.is_test == b.function.is_test
-        };
-        pair_off(&mut before, &mut after, &mut Vec::new(), |a, b| same_name(a, b) && a.whole() == b.whole());
-        pair_off(&mut before, &mut after, &mut pairs, |a, b| {
-            a.function.is_test == b.function.is_test && a.body() == b.body()
-        });
-        pair_off(&mut before, &mut after, &mut pairs, same_name);
+        pair_off(&mut before, &mut after, |_, one| Some((one.function.is_test, &one.function.name, one.whole())));
+        pairs.extend(pair_off(&mut before, &mut after, |_, one| Some((one.function.is_test, one.body()))));
+        pairs.extend(pair_off(&mut before, &mut after, |_, one| Some((one.function.is_test, &one.function.name))));
         old.extend(before);
         new.extend(after);
     }
-    let both_tests = |a: &Found<'_, '_>, b: &Found<'_, '_>| a.function.is_test && b.function.is_test;
-    pair_off(&mut old, &mut new, &mut pairs, |a, b| both_tests(a, b) && a.body() == b.body());
-    pair_off(&mut old, &mut new, &mut pairs, |a, b| both_tests(a, b) && a.short_name() == b.short_name());
-    pair_off(&mut old, &mut new, &mut pairs, |a, b| both_tests(a, b) && a.has_shape_of(b) && a.likeness(b) > 0.3);
-    if old.len() * new.len() <= 250_000 {
-        pair_off(&mut old, &mut new, &mut pairs, |a, b| both_tests(a, b) && a.likeness(b) > 0.7);
-    }
+    let (old, new) = (&mut old, &mut new);
+    pairs.extend(pair_off(old, new, |_, one| one.function.is_test.then(|| one.body())));
+    pairs.extend(pair_off(old, new, |_, one| one.function.is_test.then(|| one.short_name())));
+    pairs.extend(pair_off_if(
+        old,
+        new,
+        |_, one| one.function.is_test.then(|| one.shape()),
+        |a, b| a.likeness(&b) > 0.3,
+    ));
+    pairs.extend(pair_off_if(old, new, |_, one| one.function.is_test.then_some(()), |a, b| a.likeness(&b) > 0.7));
 
     let mut arrived: Vec<_> = new.iter().flat_map(|found| &found.function.assertions).collect();
     arrived.extend(
@@ -137,19 +124,21 @@ pub(super) fn find(files: &[Parsed<'_>], findings: &mut Vec<Finding>) {
     }
 
     let mut removed: HashMap<&str, Vec<Found<'_, '_>>> = HashMap::new();
+    let mut no_tests = HashMap::new();
+    if old.iter().any(|found| found.function.is_test) {
+        for file in files {
+            for function in file.new.functions.iter().filter(|function| !function.is_test && function.body.len() > 4) {
+                let found = Found { path: file.path, function, file: &file.new };
+                // A test that became a helper is still called.
+                if file.new.count(&[Token::word(found.short_name())]) <= 1 {
+                    no_tests.entry(found.body()).or_insert((file.path, function.line));
+                }
+            }
+        }
+    }
     for gone in old.iter().filter(|found| found.function.is_test) {
         let name = gone.short_name();
-        let hidden = files.iter().find_map(|file| {
-            let is_it = |function: &&Function<'_>| {
-                !function.is_test && &file.new.tokens[function.body.clone()] == gone.body() && gone.body().len() > 4
-            };
-            // A test that became a helper is still called.
-            let is_called = |function: &Function<'_>| {
-                file.new.tokens.iter().filter(|token| Some(token.code()) == function.name.rsplit(" > ").next()).count()
-                    > 1
-            };
-            Some((file.path, file.new.functions.iter().find(is_it).filter(|function| !is_called(function))?.line))
-        });
+        let hidden = no_tests.get(gone.body()).copied();
         let assertions = &gone.function.assertions;
         if let Some((path, line)) = hidden {
             findings.push(Finding::new(
@@ -189,9 +178,12 @@ fn always_true(test: &Found<'_, '_>, assertion: &Assertion<'_>) -> Finding {
 }
 
 struct Context<'p, 'a> {
-    files: &'p [Parsed<'a>],
-    /// Assertions that are new in their place.
-    arrived: Vec<&'p Assertion<'a>>,
+    /// Each with the letters of its new comments, once they were needed.
+    files: HashMap<&'a str, (&'p Parsed<'a>, OnceCell<Haystack<usize>>)>,
+    /// Assertions that are new in their place, each with the strongest of its forms.
+    arrived: HashMap<&'p [Token<'a>], Strength>,
+    /// The names of the functions that assert.
+    helpers: HashSet<&'p str>,
     /// Words that the change takes out of the product's code, or whose use there it lessens.
     retired: HashSet<&'a str>,
     changes_product: bool,
@@ -203,19 +195,12 @@ impl<'p, 'a> Context<'p, 'a> {
         let mut changes_product = false;
         for file in files.iter().filter(|file| !paths::is_test(file.path) && !paths::is_prose(file.path)) {
             let [old, new] = [&file.old, &file.new].map(|facts| {
-                let tests: Vec<_> = facts
-                    .functions
-                    .iter()
-                    .filter(|function| function.is_test)
-                    .map(|function| &function.whole)
-                    .collect();
-                facts
-                    .tokens
-                    .iter()
-                    .enumerate()
-                    .filter(|(at, _)| !tests.iter().any(|test| test.contains(at)))
-                    .map(|(_, token)| *token)
-                    .collect::<Vec<_>>()
+                let mut is_product = vec![true; facts.tokens.len()];
+                for test in facts.functions.iter().filter(|function| function.is_test) {
+                    is_product[test.whole.clone()].fill(false);
+                }
+                let tokens = facts.tokens.iter().zip(is_product).filter(|(_, is_product)| *is_product);
+                tokens.map(|(token, _)| *token).collect::<Vec<_>>()
             });
             changes_product |= old != new || paths::language(file.path).is_none();
             old.iter().for_each(|token| uses.entry(token.text).or_default().0 += 1);
@@ -223,33 +208,35 @@ impl<'p, 'a> Context<'p, 'a> {
         }
         let retired =
             uses.into_iter().filter(|(word, (_, now))| *now == 0 && word.len() > 2).map(|(word, _)| word).collect();
-        Self { files, arrived, retired, changes_product }
+        let mut strongest = HashMap::new();
+        for assertion in arrived {
+            let strength = strongest.entry(&assertion.tokens[..]).or_insert(assertion.strength);
+            *strength = assertion.strength.max(*strength);
+        }
+        let asserting = files.iter().flat_map(|file| &file.new.functions).filter(|one| !one.assertions.is_empty());
+        let helpers = asserting.filter_map(|function| function.name.rsplit([' ', '.']).next()).collect();
+        let files = files.iter().map(|file| (file.path, (file, OnceCell::new()))).collect();
+        Self { files, arrived: strongest, helpers, retired, changes_product }
     }
 
     fn has_moved(&self, assertion: &Assertion<'a>) -> bool {
-        self.arrived.iter().any(|other| other.tokens == assertion.tokens && other.strength >= assertion.strength)
+        self.arrived.get(&assertion.tokens[..]).is_some_and(|strength| *strength >= assertion.strength)
     }
 
     /// The line of a new comment that holds this code.
     fn commented_out<'t>(&self, path: &str, code: impl IntoIterator<Item = &'t str>) -> Option<usize> {
         let letters = |text: &str| text.chars().filter(|c| c.is_alphanumeric()).collect::<String>();
-        let file = self.files.iter().find(|file| file.path == path)?;
         let wanted: String = code.into_iter().map(letters).collect();
-        let added: Vec<_> = file
-            .new
-            .comments
-            .iter()
-            .filter(|(_, comment)| file.old.comments.iter().all(|(_, old)| old != comment))
-            .map(|(line, comment)| (*line, letters(comment)))
-            .collect();
-        let at = added
-            .iter()
-            .map(|(_, text)| text.as_str())
-            .collect::<String>()
-            .find(&wanted)
-            .filter(|_| wanted.len() > 4)?;
-        let mut end = 0;
-        added.iter().find(|(_, text)| (end += text.len(), end > at).1).map(|(line, _)| *line)
+        if wanted.len() <= 4 {
+            return None;
+        }
+        let (file, added) = self.files.get(path)?;
+        let added = added.get_or_init(|| {
+            let old: HashSet<_> = file.old.comments.iter().map(|(_, comment)| comment).collect();
+            let added = file.new.comments.iter().filter(|(_, comment)| !old.contains(comment));
+            Haystack::new(added.map(|(line, comment)| (letters(comment), *line)))
+        });
+        added.find(&wanted)
     }
 
     fn compare(&self, (before, after): &Pair<'p, 'a>, findings: &mut Vec<Finding>) {
@@ -290,21 +277,24 @@ impl<'p, 'a> Context<'p, 'a> {
             report(Rule::AlwaysTrue, Severity::Error, vacuous.line, "an assertion cannot fail");
             lost.pop();
         }
+        let known: HashSet<_> = old.iter().map(Assertion::key).collect();
+        let unknown: Vec<_> = new.iter().filter(|new| !known.contains(&new.key())).collect();
+        let lines: Vec<_> = added.iter().map(|new| new.line).collect();
+        let (mut turn, turns) = (0, lost.len());
         lost.retain(|old| {
-            let is_kept_up = || {
-                new.iter().any(|new| {
-                    !old.demands_more_than(new)
-                        && old.shares_value_with(new)
-                        && !before.function.assertions.iter().any(|known| known.same_as(new))
-                })
+            // In a test with very many changed assertions, each is compared with those in about the same place.
+            let line = lines.get(turn * lines.len() / turns).copied().unwrap_or_default();
+            turn += 1;
+            let near = |all: &[&Assertion<'a>]| {
+                let middle = all.partition_point(|new| new.line < line);
+                middle.saturating_sub(reach(turns))..all.len().min(middle + reach(turns))
             };
-            let weaker = added
-                .iter()
-                .position(|new| old.demands_more_than(new) && old.shares_value_with(new))
+            let is_kept_up =
+                || unknown[near(&unknown)].iter().any(|new| !old.demands_more_than(new) && old.shares_value_with(new));
+            let weaker = near(&added)
+                .find(|at| old.demands_more_than(added[*at]) && old.shares_value_with(added[*at]))
                 .filter(|_| !is_kept_up());
-            if let Some((at, is_tolerance)) =
-                added.iter().enumerate().find_map(|(at, new)| Some((at, old.widened_in(new)?)))
-            {
+            if let Some((at, is_tolerance)) = near(&added).find_map(|at| Some((at, old.widened_in(added[at])?))) {
                 let (severity, what) = if is_tolerance {
                     (Severity::Error, "a tolerance is wider")
                 } else {
@@ -320,7 +310,7 @@ impl<'p, 'a> Context<'p, 'a> {
                     new.line,
                     "an assertion demands less",
                 );
-            } else if let Some(at) = added.iter().position(|new| old.expects_otherwise(new)) {
+            } else if let Some(at) = near(&added).find(|at| old.expects_otherwise(added[*at])) {
                 let line = added.remove(at).line;
                 if !self.changes_product {
                     report(
@@ -337,11 +327,10 @@ impl<'p, 'a> Context<'p, 'a> {
         });
 
         added.retain(|assertion| assertion.strength > Strength::None);
-        let old_text = self.files.iter().find(|file| file.path == before.path).map_or("", |file| file.old_text);
         let in_comment = |old: &&Assertion<'_>| {
             // Its values alone may well stand in prose.
             self.commented_out(after.path, old.tokens.iter().map(|token| token.text))?;
-            self.commented_out(after.path, old_text.lines().nth(old.line - 1))
+            self.commented_out(after.path, self.files.get(before.path)?.0.old_lines.get(old.line - 1).copied())
         };
         if let Some(line) = lost.iter().find_map(in_comment) {
             return report(Rule::AssertionRemoved, Severity::Error, line, "an assertion is commented out");
@@ -354,17 +343,11 @@ impl<'p, 'a> Context<'p, 'a> {
             .filter(|token| !known.contains(token.text) && token.text != name && token.text != "pass")
             .collect();
         // Many assertions may become one in a loop, a table or a helper.
-        let is_helper = |word: &str| {
-            self.files
-                .iter()
-                .flat_map(|file| &file.new.functions)
-                .any(|function| !function.assertions.is_empty() && function.name.ends_with(word))
-        };
         let is_folded = fresh.iter().any(|token| {
             let word = token.code().to_lowercase();
             ["for", "foreach", "parametrize", "each", "subtest", "range"].contains(&word.as_str())
                 || ["check", "verify", "assert", "snapshot"].iter().any(|part| word.contains(part) && word != "assert")
-                || (word.len() > 2 && is_helper(token.code()))
+                || (word.len() > 2 && self.helpers.contains(token.code()))
         });
         let follows_product = lost.iter().all(|old| old.tokens.iter().any(|token| self.retired.contains(token.text)));
         if count > 0 && !is_folded && !follows_product {

@@ -70,6 +70,16 @@ impl Job {
             signers: None,
         }
     }
+
+    /// The same in a checkout of its own, without setup, for a tree that is broken on purpose.
+    pub fn control(repo: &Repo, model: &Check, script: &str, tree: TreeId, limit: std::time::Duration) -> Self {
+        let mut bare = Check { name: format!("control {}", model.name), ..model.clone() };
+        let definition = &mut bare.definition;
+        definition.setup = None;
+        (definition.setup_inputs, definition.keep, definition.copy) = Default::default();
+        definition.limit_time(limit);
+        Self::unsigned(repo, &bare, script, tree)
+    }
 }
 
 /// An earlier pass that stands in for a run.

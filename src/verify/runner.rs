@@ -87,7 +87,12 @@ impl Runner<'_> {
         if finished.is_err() {
             ran.failures.clear();
         }
-        let log = std::mem::take(&mut attempt.log).into_bytes();
+        let mut log = std::mem::take(&mut attempt.log).into_bytes();
+        let output = String::from_utf8_lossy(&log);
+        let masked = attempt.mask(&output);
+        if masked != output {
+            log = masked.into_bytes();
+        }
         if attempt.last.is_some() {
             // A cache that cannot take the log must not cost the receipt.
             let saved = self.cache.save_log(&job.check.name, job.scope.subject, &log);
@@ -171,8 +176,12 @@ impl Runner<'_> {
         if !has_passed {
             ran.log_lines = attempt.log.line_count();
             ran.failures.clone_from(&last.reading.failures);
-            ran.tail =
-                lines.iter().rev().filter(|line| !line.is_empty()).take(TAIL).map(|line| files.shorten(line)).collect();
+            for failure in ran.failures.iter_mut().filter(|failure| !failure.message.is_empty()) {
+                failure.message = attempt.mask(&failure.message.join("\n")).split('\n').map(str::to_owned).collect();
+            }
+            let masked = attempt.mask(&lines.join("\n"));
+            let last_lines = masked.lines().rev().filter(|line| !line.is_empty()).take(TAIL);
+            ran.tail = last_lines.map(|line| files.shorten(line)).collect();
             ran.tail.reverse();
         }
         if self.sandbox.is_some() {

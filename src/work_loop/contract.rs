@@ -4,14 +4,12 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-use super::markdown::{Page, cells, checkbox, code_spans, item, plain};
-use super::{FOLDER, Mode};
-use crate::error::{Context, Error, Result};
-use crate::policy::Patterns;
-use crate::review::secrets;
-use crate::{files, text};
+use super::markdown::{Kind, Line, Page, cells, plain, title_key};
+use super::never_touch::Entries;
+use super::{FOLDER, Mode, file};
+use crate::error::{Error, Result};
+use crate::{files, secrets, text};
 
-const MAX_FILE: u64 = 1 << 20;
 pub const HEADER: &str = "| Time | Command / Check | Result | Notes |";
 const LOOP_HEADINGS: [&str; 10] = [
     "Goal",
@@ -44,6 +42,11 @@ pub const ORACLE: &str = "Independent Oracle";
 pub const LABELS: [&str; 7] =
     [RED, GREEN, "Positive path", "Negative path", "Preservation path", "Failure path", ORACLE];
 
+pub fn is_heading_of_a_loop(text: &str) -> bool {
+    let key = title_key(text);
+    LOOP_HEADINGS.iter().chain(&HANDOFF_HEADINGS).chain(&["Findings", "Verdict"]).any(|title| title_key(title) == key)
+}
+
 impl Mode {
     pub fn labels(self) -> &'static [&'static str] {
         match self {
@@ -73,7 +76,7 @@ pub struct Row {
 
 impl Row {
     fn read(line: &str) -> Option<Self> {
-        let [_, check, result, notes] = <[String; 4]>::try_from(cells(line)?).ok()?;
+        let [_, check, result, notes] = cells(line)?;
         let passed = match plain(&result).split(|c: char| !c.is_alphabetic()).find(|word| !word.is_empty())? {
             "pass" | "passed" | "passes" | "ok" | "success" | "green" => Some(true),
             "fail" | "failed" | "fails" | "red" => Some(false),
@@ -114,22 +117,6 @@ pub struct Score {
     pub issues: Vec<String>,
 }
 
-pub fn read_file(path: &Path) -> Result<Option<String>> {
-    match path.metadata() {
-        Err(_) => Ok(None),
-        Ok(meta) if meta.len() > MAX_FILE || !meta.is_file() => {
-            Err(Error::new(format!("{} is not a file of at most 1 MiB", text::path(path)))
-                .hint("move what is old elsewhere"))
-        }
-        Ok(_) => {
-            let text =
-                std::fs::read_to_string(path).cannot("read", path).map_err(|error| error.hint("save it as UTF-8"))?;
-            // Markdown lets a carriage return alone end a line.
-            Ok(Some(if text.contains('\n') { text } else { text.replace('\r', "\n") }))
-        }
-    }
-}
-
 impl Contract {
     /// From `.hermes-loop` under `root`, or else from `root` itself. `None` if there is no LOOP.md.
     pub fn read(root: &Path) -> Result<Option<Self>> {
@@ -138,10 +125,10 @@ impl Contract {
             return Err(Error::new(format!("{FOLDER} is a symbolic link")).hint("make it a plain folder"));
         }
         let folder = if folder.is_dir() { folder } else { root.to_owned() };
-        let Some(text) = read_file(&folder.join("LOOP.md"))? else { return Ok(None) };
-        let other = |name| Ok::<_, Error>(Page::parse(&read_file(&folder.join(name))?.unwrap_or_default()));
-        let features = read_file(&folder.join("FEATURES.json"))?
-            .map(|text| serde_json::from_str(text.trim_start_matches('\u{feff}')).unwrap_or_default());
+        let Some(text) = file::read(&folder.join("LOOP.md"))? else { return Ok(None) };
+        let other = |name| Ok::<_, Error>(Page::parse(&file::read(&folder.join(name))?.unwrap_or_default()));
+        let features =
+            file::read(&folder.join("FEATURES.json"))?.map(|text| serde_json::from_str(&text).unwrap_or_default());
         let page = Page::parse(&text);
         let rows = page.section("Evidence Log").filter_map(Row::read).collect();
         Ok(Some(Self { handoff: other("HANDOFF.md")?, review: other("REVIEW.md")?, page, rows, features, folder }))
@@ -163,27 +150,8 @@ impl Contract {
             .map(|word| if ["completed", "done"].contains(&word.as_str()) { "complete".to_owned() } else { word })
     }
 
-    /// The paths among the words under Never Touch. As in .gitignore, a bare name matches at any depth.
-    pub fn forbidden(&self) -> Vec<String> {
-        let words = self.page.section("Never Touch").flat_map(|line| {
-            let (spans, text) = (code_spans(line), item(line).unwrap_or(line).trim());
-            let bare =
-                text.split([' ', ',', ';']).map(|word| word.trim_matches(['(', ')', '"', ':']).trim_end_matches('.'));
-            let is_alone = !text.contains(' ');
-            if spans.is_empty() {
-                bare.filter(|word| is_alone || word.contains(['/', '*', '.'])).collect()
-            } else {
-                spans
-            }
-        });
-        let glob =
-            |word: &str| if word.trim_end_matches('/').contains('/') { word.to_owned() } else { format!("**/{word}") };
-        words
-            .filter(|word| !word.is_empty() && !word.starts_with('!'))
-            .map(glob)
-            .filter(|glob| Patterns::try_from(vec![glob.clone()]).is_ok())
-            .take(500)
-            .collect()
+    pub fn never_touch(&self) -> Result<Entries> {
+        Entries::read(&self.page, self.folder.parent().unwrap_or(&self.folder))
     }
 
     pub fn feature_list(&self) -> &[Value] {
@@ -212,9 +180,9 @@ impl Contract {
             });
         }
         let boxes = |title| {
-            page.section(title)
-                .filter(|line| !line.starts_with("  ") && !line.starts_with('\t'))
-                .filter_map(checkbox)
+            page.lines_under(title)
+                .filter(|line| line.depth == 1)
+                .filter_map(Line::checkbox)
                 .map(|(mark, _)| mark)
                 .collect::<Vec<_>>()
         };
@@ -223,7 +191,7 @@ impl Contract {
         point(is_done, "Done When needs at least one checkbox, and all of them ticked".into());
         let spelled = |line: &str| cells(line).map(|cells| plain(&cells.join("|")).replace(' ', ""));
         point(
-            page.lines().any(|line| spelled(line) == spelled(HEADER)),
+            page.lines.iter().any(|line| line.kind != Kind::Fenced && spelled(&line.source) == spelled(HEADER)),
             format!("the Evidence Log lacks the header `{HEADER}`"),
         );
         point(!self.rows.is_empty(), "the Evidence Log has no row with a result".into());
@@ -257,9 +225,10 @@ impl Contract {
         for name in REVIEW_LINES {
             let is_ticked = self
                 .review
-                .lines()
-                .filter_map(checkbox)
-                .any(|(mark, text)| mark == 'x' && plain(text).starts_with(&plain(name)));
+                .lines
+                .iter()
+                .filter_map(Line::checkbox)
+                .any(|(mark, text)| mark == 'x' && plain(&text).starts_with(&plain(name)));
             point(is_ticked, format!("REVIEW.md does not tick `{name} checked`"));
         }
         point(
@@ -279,12 +248,14 @@ impl Contract {
     }
 
     fn secret(&self) -> Option<String> {
-        files::entries(&self.folder).find_map(|entry| {
-            let text = read_file(&entry.path()).ok()??;
-            let lines: Vec<_> = text.lines().chain([""]).collect();
-            let (at, secret) =
-                lines.windows(2).enumerate().find_map(|(at, pair)| Some((at, secrets::find(pair[0], pair[1])?)))?;
-            Some(format!("{}:{} seems to hold {}", entry.file_name().to_string_lossy(), at + 1, secret.kind))
+        files::entries(&self.folder).filter(|entry| entry.path().is_file()).find_map(|entry| {
+            let name = text::path(entry.file_name().as_ref());
+            match std::fs::read(entry.path()) {
+                Err(error) => Some(format!("{name} cannot be searched for secrets: {error}")),
+                Ok(bytes) => secrets::find(&text::decode(&bytes))
+                    .first()
+                    .map(|secret| format!("{name}:{} seems to hold {}", secret.line, secret.kind)),
+            }
         })
     }
 }

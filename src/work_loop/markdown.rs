@@ -1,10 +1,46 @@
-//! The little of Markdown that a loop's files use, read as people write it: any line ends, letter case, emphasis and
-//! list marks. Comments and fenced code say nothing. It goes by lines, so that a row can be added in place.
+//! A loop's Markdown, as pulldown-cmark reads it, sorted into the lines of the file so that a row can be added in place.
+
+use std::ops::Range;
+
+use pulldown_cmark::{CodeBlockKind, Event, Options, Parser, Tag, TagEnd};
+
+use super::contract::is_heading_of_a_loop;
+use crate::text::words_of_name;
 
 pub struct Page {
-    /// One for each line of the file, blank where that is a comment, code or front matter.
-    lines: Vec<String>,
+    pub lines: Vec<Line>,
     front: Vec<(String, String)>,
+    /// How many lines come before the first key of the front matter.
+    pub front_start: Option<usize>,
+}
+
+#[derive(Clone, Default)]
+pub struct Line {
+    /// As it stands in the file.
+    pub raw: String,
+    /// Without comments. Empty in the front matter.
+    pub source: String,
+    pub pieces: Vec<Piece>,
+    pub kind: Kind,
+    /// How many lists it is in.
+    pub depth: usize,
+    pub starts_item: bool,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub enum Kind {
+    #[default]
+    Text,
+    Heading(usize),
+    TableHead,
+    Fenced,
+}
+
+#[derive(Clone)]
+pub enum Piece {
+    /// Marks of emphasis stay where they may be part of a path, as in `__init__.py`.
+    Text(String),
+    Code(String),
 }
 
 /// In lower case, with single spaces and without emphasis.
@@ -12,144 +48,222 @@ pub fn plain(text: &str) -> String {
     text.replace(['`', '*'], "").split_whitespace().collect::<Vec<_>>().join(" ").trim_matches('_').to_lowercase()
 }
 
+/// The letters of a title, without a remark in brackets.
+pub fn title_key(title: &str) -> String {
+    words_of_name(title.split(" (").next().unwrap_or(title)).concat()
+}
+
+fn events(text: &str) -> impl Iterator<Item = (Event<'_>, Range<usize>)> {
+    Parser::new_ext(text, Options::ENABLE_TABLES).into_offset_iter()
+}
+
 /// The text of each code span.
-pub fn code_spans(mut text: &str) -> Vec<&str> {
-    let mut spans = Vec::new();
-    while let Some(start) = text.find('`') {
-        let rest = text[start..].trim_start_matches('`');
-        let fence = &text[start..text.len() - rest.len()];
-        let Some((span, after)) = rest.split_once(fence) else { break };
-        spans.push(span.trim());
-        text = after;
+pub fn code_spans(text: &str) -> Vec<String> {
+    let code = |(event, _)| if let Event::Code(code) = event { Some(code.trim().to_owned()) } else { None };
+    events(text).filter_map(code).collect()
+}
+
+/// The source of the four cells of a row, which need not stand under a header.
+pub fn cells(line: &str) -> Option<[String; 4]> {
+    let split = |row: &str| {
+        let row = row.trim();
+        let table = format!("{}|\n{}|\n|{}", "|a".repeat(6), "|-".repeat(6), row.strip_prefix('|').unwrap_or(row));
+        let places = events(&table).filter(|(event, _)| *event == Event::Start(Tag::TableCell)).skip(6);
+        let mut cells: Vec<_> = places.map(|(_, place)| table[place].trim().replace("\\|", "|")).collect();
+        if cells.iter().skip(4).any(|cell| !cell.is_empty()) {
+            return None;
+        }
+        cells.truncate(4);
+        cells.try_into().ok()
+    };
+    if !line.contains('|') {
+        return None;
     }
-    spans
-}
-
-fn heading(line: &str) -> Option<(usize, String)> {
-    let title = line.trim_start().trim_start_matches('#');
-    let level = line.trim_start().len() - title.len();
-    (level > 0 && title.starts_with(char::is_whitespace))
-        .then(|| (level, plain(title).trim_end_matches([' ', '#', ':']).to_owned()))
-}
-
-/// A list item's text.
-pub fn item(line: &str) -> Option<&str> {
-    let line = line.trim_start();
-    let numbered = line.trim_start_matches(|c: char| c.is_ascii_digit());
-    let rest = if numbered.len() < line.len() {
-        numbered.strip_prefix(['.', ')'])
-    } else {
-        line.strip_prefix(['-', '*', '+'])
-    };
-    rest.filter(|rest| rest.starts_with(char::is_whitespace)).map(str::trim)
-}
-
-/// What is in a checkbox, in lower case, and the text after it.
-pub fn checkbox(line: &str) -> Option<(char, &str)> {
-    let (mark, text) = item(line)?.strip_prefix('[')?.split_once(']')?;
-    (mark.trim().chars().count() <= 1 && !text.starts_with('('))
-        .then(|| (mark.trim().chars().next().unwrap_or(' ').to_ascii_lowercase(), text.trim()))
-}
-
-/// A table row's cells.
-pub fn cells(line: &str) -> Option<Vec<String>> {
-    let line = line.trim().replace("\\|", "\0");
-    let inner = line.strip_prefix('|').unwrap_or(&line);
-    let split = |text: &str| -> Vec<String> {
-        text.strip_suffix('|').unwrap_or(text).split('|').map(|cell| cell.trim().replace('\0', "|")).collect()
-    };
     // People leave the pipe in a command unescaped.
-    let protected = code_spans(inner)
-        .into_iter()
-        .fold(inner.to_owned(), |text, span| text.replacen(span, &span.replace('|', "\0"), 1));
-    line.contains('|').then(|| Some(split(inner)).filter(|cells| cells.len() <= 4).unwrap_or_else(|| split(&protected)))
+    split(line).or_else(|| {
+        let (mut escaped, mut done) = (String::new(), 0);
+        for (_, place) in events(line).filter(|(event, _)| matches!(event, Event::Code(_))) {
+            escaped += &line[done..place.start];
+            escaped += &line[place.clone()].replace("\\|", "|").replace('|', "\\|");
+            done = place.end;
+        }
+        split(&(escaped + &line[done..]))
+    })
+}
+
+/// Only the start of a file counts. Further down, two rules may well have sections between them.
+fn front_matter(text: &str) -> Option<Range<usize>> {
+    let start = text.len() - text.trim_start().len();
+    let mut events = Parser::new_ext(&text[start..], Options::ENABLE_YAML_STYLE_METADATA_BLOCKS).into_offset_iter();
+    match events.next()? {
+        (Event::Start(Tag::MetadataBlock(_)), place) if text[start..][place.clone()].contains(':') => {
+            Some(start..start + place.end)
+        }
+        _ => None,
+    }
+}
+
+/// Comments, and the tags of HTML blocks, which would keep the Markdown next to them from being read.
+fn markup(text: &str) -> Vec<Range<usize>> {
+    let mut places = Vec::new();
+    for (event, place) in events(text) {
+        match event {
+            Event::InlineHtml(html) if html.starts_with("<!--") => places.push(place),
+            Event::Start(Tag::HtmlBlock) => {
+                let mut at = place.start;
+                while let Some(start) = text[at..place.end].find('<').map(|found| at + found) {
+                    let closing = if text[start..].starts_with("<!--") { "-->" } else { ">" };
+                    at = text[start..place.end].find(closing).map_or(start + 1, |end| start + end + closing.len());
+                    places.push(start..at);
+                }
+            }
+            _ => {}
+        }
+    }
+    places
+}
+
+/// The line ends stay.
+fn without(text: &str, places: impl IntoIterator<Item = Range<usize>>) -> String {
+    let (mut kept, mut done) = (String::new(), 0);
+    for place in places {
+        kept += &text[done..place.start];
+        kept.extend(text[place.clone()].matches('\n'));
+        done = place.end;
+    }
+    kept + &text[done..]
+}
+
+impl Line {
+    pub fn text(&self) -> String {
+        self.pieces.iter().map(|(Piece::Text(text) | Piece::Code(text))| text.as_str()).collect()
+    }
+
+    /// What is in an item's checkbox, in lower case, and the text after it.
+    pub fn checkbox(&self) -> Option<(char, String)> {
+        let text = self.text();
+        let (mark, rest) = text.strip_prefix('[')?.split_once(']')?;
+        if !self.starts_item || mark.trim().chars().count() > 1 {
+            return None;
+        }
+        Some((mark.trim().chars().next().unwrap_or(' ').to_ascii_lowercase(), rest.trim().to_owned()))
+    }
+
+    fn push(&mut self, text: &str) {
+        match self.pieces.last_mut() {
+            Some(Piece::Text(last)) => last.push_str(text),
+            _ => self.pieces.push(Piece::Text(text.to_owned())),
+        }
+    }
+}
+
+/// The mark of an emphasis, if it may rather be a glob or part of a name.
+fn kept_mark(source: &str, length: usize) -> &str {
+    let (mark, inner) = source.split_at(length);
+    if mark == "_" || (mark == "**" && !inner.starts_with(['/', '.'])) { "" } else { mark }
+}
+
+fn read_lines(raw: &str, text: &str) -> Vec<Line> {
+    let line = |(raw, source): (&str, &str)| Line { raw: raw.to_owned(), source: source.to_owned(), ..Line::default() };
+    let mut lines: Vec<_> = raw.split('\n').zip(text.split('\n')).map(line).collect();
+    let ends: Vec<_> = text.match_indices('\n').map(|(at, _)| at).collect();
+    let number = |at: usize| ends.partition_point(|end| *end < at);
+    let mut depth = 0;
+    for (event, place) in events(text) {
+        let (first, last) = (number(place.start), number(place.end.saturating_sub(1).max(place.start)));
+        let source = &text[place.clone()];
+        match event {
+            Event::Start(Tag::List(_)) => depth += 1,
+            Event::End(TagEnd::List(_)) => depth -= 1,
+            Event::Start(Tag::Item) => {
+                let marker = place.end - source.trim_start().len();
+                lines[number(marker)].starts_item = true;
+            }
+            // A rule right under a line of text makes that a heading, which few mean.
+            Event::End(TagEnd::Heading(_)) if first < last => {
+                if is_heading_of_a_loop(&lines[last - 1].text()) {
+                    lines[last - 1].kind = Kind::Heading(2);
+                }
+            }
+            Event::End(TagEnd::Heading(level)) => lines[first].kind = Kind::Heading(level as usize),
+            Event::Start(Tag::TableHead) => lines[first].kind = Kind::TableHead,
+            Event::Start(Tag::CodeBlock(CodeBlockKind::Fenced(_))) => {
+                lines[first..=last].iter_mut().for_each(|line| line.kind = Kind::Fenced);
+            }
+            Event::End(TagEnd::TableCell) => lines[first].push(" | "),
+            Event::Start(Tag::Emphasis) => lines[first].push(kept_mark(source, 1)),
+            Event::End(TagEnd::Emphasis) => lines[last].push(kept_mark(source, 1)),
+            Event::Start(Tag::Strong) => lines[first].push(kept_mark(source, 2)),
+            Event::End(TagEnd::Strong) => lines[last].push(kept_mark(source, 2)),
+            // A placeholder, as in `clients/<name>/keys`.
+            Event::InlineHtml(_) if text[..place.start].ends_with('/') => lines[first].push("*"),
+            Event::InlineHtml(html) if html.starts_with("<br") => lines[first].push(", "),
+            Event::Code(code) => {
+                lines[first].depth = depth;
+                lines[first].pieces.push(Piece::Code(code.trim().to_owned()));
+            }
+            Event::Text(words) | Event::Html(words) => {
+                for (line, words) in lines[first..=last].iter_mut().zip(words.split('\n')) {
+                    line.depth = depth;
+                    line.push(words);
+                }
+            }
+            _ => {}
+        }
+    }
+    lines
 }
 
 impl Page {
-    pub fn parse(text: &str) -> Self {
-        let mut lines: Vec<_> = text.trim_start_matches('\u{feff}').lines().map(str::to_owned).collect();
-        let mut front = Vec::new();
-        let start = lines.iter().position(|line| !line.trim().is_empty()).filter(|start| lines[*start].trim() == "---");
-        if let Some(end) = start.and_then(|start| (start + 1..lines.len()).find(|at| lines[*at].trim() == "---")) {
-            for line in lines[..=end].iter_mut().map(std::mem::take) {
-                let value = |value: &str| {
-                    value.split(" #").next().unwrap_or_default().trim().trim_matches(['"', '\'']).to_owned()
-                };
-                front.extend(line.split_once(':').map(|(key, rest)| (plain(key), value(rest))));
-            }
-        }
-        let (mut in_comment, mut in_fence) = (false, false);
-        for line in &mut lines {
-            let is_fence = !in_comment && ["```", "~~~"].iter().any(|fence| line.trim_start().starts_with(fence));
-            in_fence ^= is_fence;
-            let (whole, mut at) = (std::mem::take(line), 0);
-            while at < whole.len() && !in_fence && !is_fence {
-                let sign = if in_comment { "-->" } else { "<!--" };
-                // A command in backticks may hold anything.
-                let is_code = |found: usize| {
-                    code_spans(&whole)
-                        .iter()
-                        .any(|span| span.as_bytes().as_ptr_range().contains(&whole[found..].as_ptr()))
-                };
-                let found = whole[at..]
-                    .match_indices(sign)
-                    .map(|(found, _)| at + found)
-                    .find(|found| in_comment || !is_code(*found));
-                line.push_str(if in_comment { "" } else { &whole[at..found.unwrap_or(whole.len())] });
-                at = found.map_or(whole.len(), |found| found + sign.len());
-                in_comment ^= found.is_some();
-            }
-        }
-        Self { lines, front }
+    /// Lines end in `\n`.
+    pub fn parse(raw: &str) -> Self {
+        let matter = front_matter(raw);
+        let pair = |line: &str| {
+            let (key, value) = line.split_once(':')?;
+            Some((plain(key), value.split(" #").next()?.trim().trim_matches(['"', '\'']).to_owned()))
+        };
+        let front = raw[matter.clone().unwrap_or_default()].lines().filter_map(pair).collect();
+        let front_start = matter.as_ref().map(|place| 1 + raw[..place.start].matches('\n').count());
+        let body = without(raw, matter);
+        let mut lines = read_lines(raw, &without(&body, markup(&body)));
+        lines.pop_if(|last| last.raw.is_empty());
+        Self { lines, front, front_start }
     }
 
     pub fn front(&self, key: &str) -> Option<&str> {
         self.front.iter().find(|(known, _)| known == key).map(|(_, value)| value.as_str())
     }
 
-    pub fn has_front(&self) -> bool {
-        !self.front.is_empty()
-    }
-
-    pub fn lines(&self) -> impl Iterator<Item = &str> {
-        self.lines.iter().map(String::as_str)
-    }
-
     /// The numbers of the lines under a level-two heading.
-    pub fn range(&self, title: &str) -> Option<std::ops::Range<usize>> {
-        let is_it = |found: &str| {
-            found
-                .trim_start_matches(|c: char| !c.is_alphabetic())
-                .replace('-', " ")
-                .strip_prefix(&plain(title).replace('-', " "))
-                .is_some_and(|rest| rest.is_empty() || rest.starts_with(" ("))
-        };
-        let start = 1 + self
-            .lines()
-            .position(|line| heading(line).is_some_and(|(level, found)| level == 2 && is_it(&found)))?;
-        Some(
-            start
-                ..(start..self.lines.len())
-                    .find(|at| heading(&self.lines[*at]).is_some_and(|(level, _)| level <= 2))
-                    .unwrap_or(self.lines.len()),
-        )
+    pub fn range(&self, title: &str) -> Option<Range<usize>> {
+        let is_it = |line: &Line| line.kind == Kind::Heading(2) && title_key(&line.text()) == title_key(title);
+        let start = 1 + self.lines.iter().position(is_it)?;
+        let length = self.lines[start..].iter().take_while(|line| !matches!(line.kind, Kind::Heading(1 | 2))).count();
+        Some(start..start + length)
     }
 
-    /// A section's lines that say something.
+    /// A section's lines that say something. Fenced code does not.
+    pub fn lines_under(&self, title: &str) -> impl Iterator<Item = &Line> {
+        let lines = &self.lines[self.range(title).unwrap_or_default()];
+        lines.iter().filter(|line| line.kind != Kind::Fenced && !line.pieces.is_empty())
+    }
+
+    /// The source of those lines.
     pub fn section(&self, title: &str) -> impl Iterator<Item = &str> {
-        self.lines[self.range(title).unwrap_or(0..0)].iter().map(String::as_str).filter(|line| !line.trim().is_empty())
+        self.lines_under(title).map(|line| line.source.as_str())
     }
 
     /// A section's first word, as in a status or a verdict.
     pub fn word(&self, title: &str) -> Option<String> {
-        let line = self.section(title).next()?;
-        let text = plain(item(line).unwrap_or(line)).replace("in progress", "in-progress").replace('_', "-");
+        let text = plain(&self.lines_under(title).next()?.text());
+        let text = text.replace("in progress", "in-progress").replace('_', "-");
         text.split(|c: char| !c.is_alphanumeric() && c != '-').find(|word| !word.is_empty()).map(str::to_owned)
     }
 
     /// Where a new row goes: after the last one in the section.
     pub fn end_of_table(&self, title: &str) -> Option<usize> {
-        self.range(title)?.rfind(|at| self.lines[*at].trim_start().starts_with('|')).map(|at| at + 1)
+        let is_row = |line: &Line| line.kind != Kind::Fenced && line.source.trim_start().starts_with('|');
+        self.range(title)?.rfind(|at| is_row(&self.lines[*at])).map(|at| at + 1)
     }
 }
 
@@ -162,14 +276,14 @@ mod tests {
         crate::fuzz::run(
             &[
                 include_str!("templates/LOOP.md"),
-                "---\na: b\n---\n## Plan\n1. [x] é <!-- a\n-->\n| `a|b` | \\| | ``c`` | d | e |\n```\n",
+                "---\na: b\n---\n## Never Touch\n1. [x] **é** _a_ <!-- a\n-->\n| `a|b` | \\| | ``c`` | d | e |\n```\n",
             ],
             |text| {
                 let page = Page::parse(text);
-                assert_eq!(page.lines().count(), text.trim_start_matches('\u{feff}').lines().count());
-                assert!(page.lines().all(|line| cells(line).is_none_or(|cells| !cells.is_empty())
-                    && checkbox(line).is_none_or(|(_, rest)| line.contains(rest))));
+                assert_eq!(page.lines.len(), text.lines().count());
                 assert!(page.word("Plan").is_none_or(|word| !word.is_empty()));
+                page.lines.iter().for_each(|line| drop((cells(&line.source), line.checkbox())));
+                drop(super::super::never_touch::Entries::read(&page, "/shop".as_ref()));
             },
         );
     }

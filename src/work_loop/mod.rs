@@ -1,7 +1,10 @@
 //! `loop`: a task's contract in `.hermes-loop/`, in the files of Hermes Loop Master, with receipts for its evidence.
 
 pub mod contract;
+pub mod control;
+pub mod file;
 mod markdown;
+mod never_touch;
 pub mod overlay;
 mod proof;
 
@@ -20,14 +23,12 @@ use crate::id::{CommitId, Id, TreeId};
 use crate::keys::KeyId;
 use crate::keystore::Key;
 use crate::ledger::{self, Record};
-use crate::policy::Patterns;
 pub use crate::receipt::statement::Mode;
 use crate::receipt::statement::{Evidence, LoopStart};
 use crate::receipt::{Payload, Run};
-use crate::review::secrets;
-use crate::{files, text};
-use contract::{Contract, HEADER, read_file};
-use markdown::Page;
+use crate::review::NeverTouch;
+use crate::{files, secrets, text};
+use contract::{Contract, HEADER};
 pub use proof::Gap;
 
 pub const FOLDER: &str = ".hermes-loop";
@@ -39,19 +40,32 @@ fn digest(text: &str) -> String {
 
 /// The loop at the top of a working tree.
 pub fn open(top: &Path) -> Result<Option<Contract>> {
-    if top.join(FOLDER).symlink_metadata().is_ok() { Contract::read(top) } else { Ok(None) }
+    if file::exists(&top.join(FOLDER))? { Contract::read(top) } else { Ok(None) }
 }
 
-/// Nothing, once the loop is complete.
-pub fn never_touch(top: &Path) -> Patterns {
-    let contract = open(top).ok().flatten().filter(|contract| contract.status().as_deref() != Some("complete"));
-    contract.and_then(|contract| contract.forbidden().try_into().ok()).unwrap_or_default()
+/// What a loop asks of a review.
+#[derive(Default)]
+pub struct Terms {
+    /// The commit that it started from.
+    pub base: Option<CommitId>,
+    pub never_touch: NeverTouch,
 }
 
-/// The commit that the loop started from, unless it is complete.
-pub fn base(top: &Path) -> Option<CommitId> {
-    let contract = open(top).ok()?.filter(|contract| contract.status().as_deref() != Some("complete"))?;
-    contract.page.front("base").and_then(Id::from_hex).map(CommitId)
+/// Nothing, without a loop or once it is complete.
+pub fn terms(top: &Path) -> Result<Terms> {
+    let Some(contract) = open(top)? else { return Ok(Terms::default()) };
+    if contract.status().as_deref() == Some("complete") {
+        return Ok(Terms::default());
+    }
+    let commit = |written: &str| {
+        Id::from_hex(written).map(CommitId).ok_or_else(|| {
+            Error::new(format!("LOOP.md: its base `{}` is not a commit's full hash", text::printable(written)))
+                .hint("put the line back as `git shadow loop init` wrote it")
+        })
+    };
+    // Only `loop init` gives that key this meaning.
+    let base = contract.page.front("loop").and(contract.page.front("base")).map(commit).transpose()?;
+    Ok(Terms { base, never_touch: contract.never_touch()?.for_review() })
 }
 
 /// What `loop init` signed.
@@ -155,7 +169,7 @@ pub fn is_finished(assessment: &Assessment) -> bool {
 
 /// Whether someone has written in HANDOFF.md since `loop init`.
 pub fn has_handoff(contract: &Contract) -> bool {
-    read_file(&contract.folder.join("HANDOFF.md")).ok().flatten().is_some_and(|text| text != HANDOFF)
+    file::read(&contract.folder.join("HANDOFF.md")).map_or(true, |text| text.is_some_and(|text| text != HANDOFF))
 }
 
 /// Moves a loop's files into a folder of their own, and returns that.
@@ -202,33 +216,15 @@ pub fn start(repo: &Repo, key: &Key, base: CommitId, mode: Mode, with_features: 
         files::replace(&folder.join(name), text.as_bytes(), 0o644)?;
         written.extend((name != ".gitignore").then_some(name));
     }
-    edit_lines(&folder.join("LOOP.md"), |lines, page| {
-        let ours = [format!("loop: \"{id}\""), format!("base: \"{base}\"")];
-        match lines.iter().position(|line| line.trim() == "---").filter(|_| page.has_front()) {
+    file::insert(&folder.join("LOOP.md"), |page| {
+        let (id, base) = (format!("loop: \"{id}\""), format!("base: \"{base}\""));
+        match page.front_start {
             // The first of each key counts.
-            Some(start) => drop(lines.splice(start + 1..start + 1, ours)),
-            None => drop(
-                lines.splice(
-                    0..0,
-                    ["---".to_owned(), "contract_version: 1.0".to_owned()]
-                        .into_iter()
-                        .chain(ours)
-                        .chain(["---".to_owned()]),
-                ),
-            ),
+            Some(at) => (at, vec![id, base]),
+            None => (0, vec!["---".to_owned(), "contract_version: 1.0".to_owned(), id, base, "---".to_owned()]),
         }
     })?;
     Ok(written)
-}
-
-fn edit_lines(path: &Path, edit: impl FnOnce(&mut Vec<String>, &Page)) -> Result<()> {
-    // Several runs may end at once.
-    let _lock = files::lock(path.parent().unwrap_or(path)).ok();
-    let text = read_file(path)?.ok_or("it is gone").cannot("edit", path)?;
-    let mut lines: Vec<_> = text.trim_start_matches('\u{feff}').lines().map(str::to_owned).collect();
-    edit(&mut lines, &Page::parse(&text));
-    let end = if text.contains("\r\n") { "\r\n" } else { "\n" };
-    files::replace(path, (lines.join(end) + end).as_bytes(), 0o644)
 }
 
 /// "red" and the like stand for a whole label.
@@ -242,7 +238,12 @@ pub fn label(typed: &str) -> Result<String> {
             label.split(' ').any(|word| word.eq_ignore_ascii_case(part) && !["evidence", "path"].contains(&word))
         })
     };
-    Ok(typed.split(',').map(str::trim).map(|part| whole(part).unwrap_or(part)).collect::<Vec<_>>().join(", "))
+    Ok(secrets::mask(typed)
+        .split(',')
+        .map(str::trim)
+        .map(|part| whole(part).unwrap_or(part))
+        .collect::<Vec<_>>()
+        .join(", "))
 }
 
 /// One run for the Evidence Log.
@@ -267,11 +268,11 @@ pub fn record(
     tests: TreeId,
 ) -> Result<()> {
     let mode = contract.declared_mode()?.max(started.mode);
-    let never_touch: Vec<_> = contract.forbidden().iter().map(|glob| digest(glob)).collect();
+    let never_touch = contract.never_touch()?.digests();
     if mode > started.mode || never_touch.iter().any(|entry| !started.never_touch.contains(entry)) {
         sign_terms(repo, key, &started.id, started.base, mode, never_touch)?;
     }
-    let shown = secrets::mask(&text::printable(entry.command.trim()));
+    let shown = text::printable(&secrets::mask(entry.command.trim()));
     let fence = "`".repeat(1 + shown.split(|c| c != '`').map(str::len).max().unwrap_or(0));
     let check = if fence.len() > 1 {
         format!("{}: {fence} {shown} {fence}", entry.label)
@@ -282,12 +283,11 @@ pub fn record(
     let Run { time, exit_code, log_digest, .. } = entry.run.clone();
     let evidence = Evidence {
         r#loop: started.id.clone(),
-        row: digest(markdown::cells(&format!("|{cell}|")).unwrap_or_default().first().unwrap_or(&check)),
+        row: digest(&check),
         command: hex::encode(Sha256::digest(entry.command)),
         ran_on: entry.ran_on.to_string(),
         on_base,
         tests: tests.to_string(),
-
         exit_code,
         time,
         log_digest,
@@ -301,12 +301,12 @@ pub fn record(
         if exit_code == 0 { "pass" } else { "fail" },
         entry.tree
     );
-    edit_lines(&contract.folder.join("LOOP.md"), |lines, page| {
-        let table = [HEADER.to_owned(), "|---|---|---|---|".to_owned(), row.clone(), String::new()];
+    file::insert(&contract.folder.join("LOOP.md"), |page| {
+        let table = vec![HEADER.to_owned(), "|---|---|---|---|".to_owned(), row.clone(), String::new()];
         match (page.end_of_table("Evidence Log"), page.range("Evidence Log")) {
-            (Some(at), _) => lines.insert(at, row),
-            (None, Some(section)) => drop(lines.splice(section.end..section.end, table)),
-            (None, None) => lines.extend([String::new(), "## Evidence Log".to_owned()].into_iter().chain(table)),
+            (Some(at), _) => (at, vec![row]),
+            (None, Some(section)) => (section.end, table),
+            (None, None) => (page.lines.len(), [vec![String::new(), "## Evidence Log".to_owned()], table].concat()),
         }
     })
 }

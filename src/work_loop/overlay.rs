@@ -2,39 +2,105 @@
 
 use std::path::Path;
 
+use super::contract::mentions;
 use crate::error::{Error, Result};
 use crate::git::{Change, Repo, as_path};
 use crate::id::TreeId;
 use crate::policy::{FILE, Patterns};
 use crate::review::syntax::rust::test_items;
 use crate::review::{paths, text_of};
+use crate::text;
+
+/// Words in a path that mark what only tests use, besides those that `paths::is_test` is sure of.
+const TEST_WORDS: &[&str] = &[
+    "acceptance",
+    "bats",
+    "cases",
+    "checks",
+    "cypress",
+    "expected",
+    "feature",
+    "fixture",
+    "fixtures",
+    "golden",
+    "qa",
+    "regression",
+    "regressions",
+    "repro",
+    "scenarios",
+    "selftest",
+    "smoke",
+    "spec",
+    "specs",
+    "t",
+    "test",
+    "testcases",
+    "tests",
+    "testsuite",
+    "unittest",
+    "unittests",
+];
 
 /// `also` are further paths to take from today's tree, and `named` the words of the command.
 pub fn of(repo: &Repo, base: TreeId, today: TreeId, also: &Patterns, named: &[String]) -> Result<TreeId> {
+    let named: Vec<_> = named.iter().filter_map(|word| word.trim_start_matches("./").split("::").next()).collect();
+    let changes = repo.objects.diff(base, today, usize::MAX)?;
     let mut edits = Vec::new();
-    for change in repo.objects.diff(base, today, usize::MAX)? {
+    let mut tests_text = None;
+    for change in &changes {
         let path = String::from_utf8_lossy(&change.path);
         // A command would fail for want of its own script, whatever the code.
-        let is_new_script = change.old.is_none()
-            && named.iter().any(|word| word.trim_start_matches("./").split("::").next() == Some(&path));
-        // Part of a fix, laid over the base, could break what the tests alone would not.
-        let is_old_code = change.old.is_some() && paths::language(&path).is_some() && !paths::is_test(&path);
-        if is_old_code && also.matches(as_path(&change.path)) && !is_run(&path, named) {
-            let error = Error::new(format!("--test names {path}, which may be part of the fix"));
-            return Err(error.hint("if it is a test, name it or its folder in the command too"));
-        }
-        if paths::is_test(&path) || also.matches(as_path(&change.path)) || is_new_script {
-            edits.push((change.path, change.new));
-        } else if let Some(((kind, _), text)) = change.old.zip(with_todays_tests(repo, &change)?) {
-            edits.push((change.path, Some((kind, repo.objects.stage_blob(text.into_bytes())?.0))));
+        let is_new_script = change.old.is_none() && named.contains(&&*path);
+        if paths::is_test(&path) || is_new_script {
+            edits.push((change.path.clone(), change.new));
+        } else if also.matches(as_path(&change.path)) {
+            if tests_text.is_none() {
+                tests_text = Some(text_of_tests(repo, today, &changes, &named)?);
+            }
+            let is_new_input =
+                change.old.is_none() && is_used(&path, &named, tests_text.as_deref().unwrap_or_default());
+            // Part of a fix, laid over the base, could break what the tests alone would not.
+            if !is_named_like_a_test(&path) && !is_new_input && !paths::is_prose(&path) {
+                return Err(Error::new(format!(
+                    "--test names {}, which may be part of the fix",
+                    text::printable(&path)
+                ))
+                .hint("name only tests; if it is one, move it into a folder such as tests/"));
+            }
+            edits.push((change.path.clone(), change.new));
+        } else if let Some(((kind, _), text)) = change.old.zip(with_todays_tests(repo, change)?) {
+            edits.push((change.path.clone(), Some((kind, repo.objects.stage_blob(text.into_bytes())?.0))));
         }
     }
     repo.objects.edit(base, &edits.into_iter().collect())
 }
 
-fn is_run(path: &str, words: &[String]) -> bool {
-    let mut named = words.iter().filter_map(|word| word.trim_start_matches("./").split("::").next());
-    named.any(|word| !word.is_empty() && Path::new(path).starts_with(word))
+fn is_named_like_a_test(path: &str) -> bool {
+    let is_script = paths::extension(path) == "sh" && paths::name(path).starts_with("check");
+    is_script || text::words_of_name(path).iter().any(|word| TEST_WORDS.contains(&word.as_str()))
+}
+
+/// Whether the command names its folder, or a test names it or all that is in its folder.
+fn is_used(path: &str, named: &[&str], tests_text: &str) -> bool {
+    let (folder, name) = path.rsplit_once('/').unwrap_or(("", path));
+    let is_listed = !folder.is_empty() && tests_text.contains(&format!("{folder}/*"));
+    let is_imported = name.split_once('.').is_some_and(|(stem, _)| {
+        ["import ", "from ", "./"].iter().any(|lead| mentions(tests_text, &format!("{lead}{stem}")))
+    });
+    let is_in_named_folder = named.iter().any(|word| !word.is_empty() && Path::new(path).starts_with(word));
+    is_in_named_folder || is_listed || is_imported || tests_text.contains(name)
+}
+
+/// Of the changed tests, and of the scripts that the command names.
+fn text_of_tests(repo: &Repo, today: TreeId, changes: &[Change], named: &[&str]) -> Result<String> {
+    let changed = changes.iter().filter(|change| paths::is_test(&String::from_utf8_lossy(&change.path)));
+    let mut files: Vec<_> = changed.map(|change| (change.path.clone(), change.new)).collect();
+    repo.objects.walk(today, &mut |path, entry| {
+        if named.iter().any(|word| word.as_bytes() == path) {
+            files.push((path.to_vec(), Some((entry.kind, entry.id))));
+        }
+    })?;
+    files.iter().map(|(path, side)| Ok(text_of(repo, path, *side)? + "\n")).collect()
 }
 
 /// Rust keeps tests inside source files, so those are joined: the base's code, then today's test items.

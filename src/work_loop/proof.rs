@@ -45,6 +45,8 @@ pub enum Gap {
     Feature {
         id: String,
     },
+    /// FEATURES.json is not JSON, so its claims are not known.
+    FeaturesUnreadable,
 }
 
 impl Gap {
@@ -83,9 +85,9 @@ pub fn gaps(
     let mut gaps = Vec::new();
     gaps.extend((contract.declared_mode()? < started.mode).then_some(Gap::ModeLowered { started_as: started.mode }));
     gaps.extend((!report.verified).then_some(Gap::Unverified));
-    let (repo, forbidden) = (gate.repo, contract.forbidden());
-    let review =
-        review::review(repo, Some(started.base), target.tree, &forbidden.clone().try_into().unwrap_or_default())?;
+    let (repo, mut never_touch) = (gate.repo, contract.never_touch()?);
+    let has_all_entries = never_touch.hold_to(&started.never_touch);
+    let review = review::review(repo, Some(started.base), target.tree, &never_touch.for_review())?;
     // Checks that the task itself has rewritten prove nothing, in any mode.
     gaps.extend(review.findings.iter().filter(|finding| finding.rule == Rule::PolicyChanged).cloned().map(Gap::Review));
     if mode == Mode::Tiny {
@@ -162,10 +164,15 @@ pub fn gaps(
         gaps.push(Gap::RedOutdated);
     }
 
-    let listed: Vec<_> = forbidden.iter().map(|glob| digest(glob)).collect();
-    gaps.extend(started.never_touch.iter().any(|entry| !listed.contains(entry)).then_some(Gap::NeverTouchShrunk));
+    if !has_all_entries {
+        gaps.push(Gap::NeverTouchShrunk);
+    }
     gaps.extend(review.errors().cloned().map(Gap::Review));
 
+    if contract.features == Some(serde_json::Value::Null) {
+        gaps.push(Gap::FeaturesUnreadable);
+    }
+    let claims_a_pass = |feature: &serde_json::Value| !feature["passes"].is_null() && feature["passes"] != false;
     // A list that is wrapped in an object scores nothing, but makes its claims all the same.
     let wrapped = contract
         .features
@@ -175,7 +182,7 @@ pub fn gaps(
         .filter_map(|list| list.as_array())
         .flatten();
     for (n, feature) in
-        contract.feature_list().iter().chain(wrapped).enumerate().filter(|(_, feature)| feature["passes"] == true)
+        contract.feature_list().iter().chain(wrapped).enumerate().filter(|(_, feature)| claims_a_pass(feature))
     {
         let id = feature["id"].as_str().map_or_else(|| format!("number {}", n + 1), str::to_owned);
         let given = &feature["evidence"];
@@ -185,8 +192,9 @@ pub fn gaps(
             .into_iter()
             .filter_map(|claim| claim.as_str())
             .collect();
-        let is_named =
-            |text: &str| claims.iter().any(|claim| claim.trim() == text || code_spans(claim).contains(&text));
+        let is_named = |text: &str| {
+            claims.iter().any(|claim| claim.trim() == text || code_spans(claim).iter().any(|span| span == text))
+        };
         let is_shown = |found: &Backed<'_>| {
             found.has_label(&id) || code_spans(&found.row.check).last().is_some_and(|command| is_named(command))
         };

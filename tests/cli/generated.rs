@@ -35,7 +35,7 @@ fn real_output_fits_its_schema() {
     );
     repo.ok("git init -q --bare $W/server; git remote add origin $W/server; git push -q origin main; sed -i.bak s/1m/2m/ .shadow.toml; git shadow approve --yes");
     repo.ok(
-        "git shadow loop init; git shadow loop run --label green -- true; ! git shadow loop check --json >$W/loop.json",
+        "git shadow loop init; git shadow loop run --label green -- grep good state; ! git shadow loop check --json >$W/loop.json",
     );
     repo.ok("for command in review verify status show key sync doctor; do git shadow $command --json >$W/$command.json || true; done; ! git shadow status nope --json >$W/error.json");
     repo.ok(r#"git shadow guard approve make; git shadow hook guard <<<'{"event": "call", "tool": "terminal", "args": {"command": "ls"}}'

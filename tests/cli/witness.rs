@@ -99,7 +99,7 @@ fn requested_code_finds_nothing_of_the_witnesss_own() {
     team.dev.write("escape", "touch $W/escaped 2>/dev/null || true");
     team.dev.write("more", &format!("[checks.search]\nrun = '''{}'''\nsetup = '{setup}'\n{env}\n", search));
     team.dev.ok(
-        "cat more >>.shadow.toml; rm more; readlink /proc/self/ns/net >host-network; git shadow ask bob --check search",
+        "cat more >>.shadow.toml; rm more; readlink /proc/self/ns/net >host-network; git shadow ask bob --check search --yes",
     );
     team.bob.ok("mkdir $W/tools; touch $W/tools/readme $W/agent; cp ~/.config/git-shadow/signing.key $W/tools/bob.key; git config shadow.key $W/tools/bob.key");
     let secrets =
@@ -117,7 +117,8 @@ fn requested_code_finds_nothing_of_the_witnesss_own() {
 fn the_operator_decides_on_the_network_and_the_time() {
     let team = team("test \"$(readlink /proc/self/ns/net)\" = \"$(cat host-network)\" && sleep $(cat pause)");
     let answer = |pause: &str, flags: &str| {
-        team.dev.ok(&format!("readlink /proc/self/ns/net >host-network; echo {pause} >pause; git shadow ask bob"));
+        team.dev
+            .ok(&format!("readlink /proc/self/ns/net >host-network; echo {pause} >pause; git shadow ask bob --yes"));
         team.bob.run(&format!("{WITNESS} {flags}")).exits(0)
     };
     answer("0", "").says("test failed");
@@ -265,8 +266,12 @@ fn ask_says_what_it_publishes_keeps_it_out_of_the_clone_and_stops_at_a_secret() 
         .says("secret: token");
     dev.run("git shadow send bob - <token").exits(2).says("secret: the text");
     dev.run("git shadow send bob - <~/.config/git-shadow/signing.key").exits(2).says("secret: the text");
+    dev.ok("{ head -c 34000000 /dev/zero; cat token; } >dump; rm token");
+    dev.run("git shadow ask bob").exits(2).says("secret: dump");
+    dev.run("git shadow review").exits(1).says("dump:1: error: this looks like a GitHub token");
+    dev.run("rm dump; git shadow ask bob").exits(2).says("would publish untracked files: draft").says("--yes");
     assert_eq!(team.waiting(), 0);
-    let before = dev.ok("rm token; git status --short; git count-objects");
+    let before = dev.ok("git add -N draft; git status --short; git count-objects");
     dev.run("git shadow ask bob").exits(0).says("this publishes 1 uncommitted file to origin:\n  draft");
     assert_eq!(dev.ok("git status --short; git count-objects"), before);
     team.bob.run(WITNESS).says("test passed");
@@ -294,7 +299,8 @@ fn text_stays_text_and_a_handoff_is_only_laid_out() {
 
     dev.run("git shadow handoff bob").exits(2).says("no handoff");
     dev.does("git shadow loop init; work; echo good draft >draft; git shadow verify; rm $W/ran; echo 'Next: the tax.' >>.hermes-loop/HANDOFF.md");
-    let id = dev.run("git shadow handoff bob --json").says("1 uncommitted file").json()["id"].clone();
+    dev.run("git shadow handoff bob").exits(2).says("untracked files: draft");
+    let id = dev.run("git shadow handoff bob --json --yes").says("1 uncommitted file").json()["id"].clone();
     bob.ok("printf '#!/bin/sh\\ntouch $W/ran' >.git/hooks/post-checkout; chmod +x .git/hooks/post-checkout");
     bob.run(WITNESS).says("no request is waiting");
     bob.run(&format!("git shadow inbox {id} --open taken")).exits(2).says("lies in this working tree");
@@ -364,7 +370,7 @@ fn a_witness_takes_neither_its_own_earlier_pass_nor_the_requesters_word_on_who_i
 fn a_cargo_project_with_no_setup_gets_its_dependencies() {
     let team = team("test -e ~/fetched");
     team.bob.write("../tools/cargo", "#!/bin/sh\n[ \"$*\" = fetch ] && [ \"$(readlink /proc/self/ns/net)\" = \"$(cat host-network)\" ] && touch ~/fetched");
-    team.dev.ok("touch Cargo.toml; readlink /proc/self/ns/net >host-network; git shadow ask bob");
+    team.dev.ok("touch Cargo.toml; readlink /proc/self/ns/net >host-network; git shadow ask bob --yes");
     team.bob
         .run(&format!("chmod +x $W/tools/cargo; PATH=$W/tools:$PATH {WITNESS} --expose $W/tools"))
         .says("test passed");

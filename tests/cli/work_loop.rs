@@ -95,7 +95,7 @@ fn red_may_be_recorded_by_hand_before_the_fix() {
         "git shadow loop run --label red -- {TEST}; echo 'total = lambda price: 12' >cart.py; git shadow verify"
     ));
     finish_papers(&repo);
-    repo.ok("git shadow loop run --label green -- true");
+    repo.ok("git shadow loop run --label green -- python3 cart.py");
     assert_eq!(outcome(&repo), "34/34 red_is_another_command");
     repo.ok(&format!("git shadow loop run --label green -- {TEST}"));
     assert_eq!(outcome(&repo), "34/34");
@@ -167,7 +167,7 @@ fn an_edited_row_or_one_from_another_loop_has_no_receipt() {
     let repo = fixed("");
     repo.run("git shadow verify; git shadow loop run --label green -- false").exits(1);
     rewrite(&repo, "LOOP.md", "| fail |", "| pass |");
-    repo.ok("git shadow loop run --label other -- echo GREEN evidence");
+    repo.ok("git shadow loop run --label other -- python3 cart.py GREEN evidence");
     assert!(outcome(&repo).ends_with(" no_receipt no_receipt"));
     rewrite(&repo, "LOOP.md", "other:", "GREEN evidence:");
     assert!(outcome(&repo).ends_with(" no_receipt no_receipt"));
@@ -217,7 +217,7 @@ fn tiny_needs_only_the_checks() {
 fn critical_needs_all_seven_labels_and_a_second_signer_can_be_its_oracle() {
     let repo = Shell::with_check("true");
     repo.does("list bob; break_it; git shadow loop init --mode critical; echo good >state; git shadow verify; git shadow loop prove -- grep good state");
-    repo.ok("git shadow loop run --label positive,negative,preservation,failure -- true");
+    repo.ok("git shadow loop run --label positive,negative,preservation,failure -- grep good state");
     finish_papers(&repo);
     add_row(&repo, "Independent Oracle", "skipped", "oracle unavailable: there is none");
     assert_eq!(outcome(&repo), "39/39 no_receipt");
@@ -239,7 +239,7 @@ fn never_touch_and_the_review_are_part_of_the_proof() {
 
     let repo = fixed("");
     repo.ok(&format!("echo 'key = \"AKIA\"\"{}\"' | sed 's/\"\"//' >>cart.py; {prove}", "Q7W8E9R0T1Y2U3I4"));
-    repo.run("git shadow loop check").exits(1).says("an AWS access key (AKIA...)");
+    repo.run("git shadow loop check").exits(1).says("an AWS access key");
 }
 
 #[test]
@@ -289,7 +289,7 @@ fn files_from_elsewhere_are_scored_and_adopted_but_never_overwritten() {
     repo.write(".hermes-loop/LOOP.md", "## Goal\nMine.\n## Evidence Log\n");
     assert_eq!(outcome(&repo), "3/34 not_started");
     repo.run("git shadow loop run --label green -- true").exits(2).says("git shadow loop init");
-    repo.ok("git shadow loop init; git shadow loop run --label green -- true");
+    repo.ok("git shadow loop init; git shadow loop run --label green -- grep good state");
     assert!(repo.read(".hermes-loop/LOOP.md").contains("## Goal\nMine.\n## Evidence Log\n| Time |"));
     repo.ok("cp -R .hermes-loop $W/plain");
     repo.run("git shadow loop check $W/plain").exits(1).says("did not start it");
@@ -301,7 +301,7 @@ fn files_from_elsewhere_are_scored_and_adopted_but_never_overwritten() {
 #[test]
 fn evidence_that_gets_published_holds_no_command_or_label() {
     let repo = started("");
-    repo.ok("git shadow loop run --label sesame -- echo sesame");
+    repo.ok("git shadow loop run --label sesame -- python3 cart.py sesame");
     repo.write("../notes", &repo.receipts().join("\n"));
     let python =
         "import base64, json; [print(base64.b64decode(json.loads(line)['payload'])) for line in open('../notes')]";
@@ -340,7 +340,7 @@ fn terms_outlast_the_rows_that_were_recorded_under_them() {
     let before = repo.read(".hermes-loop/LOOP.md");
     rewrite(&repo, "LOOP.md", "- `.shadow.toml`", "- `locked`");
     rewrite(&repo, "LOOP.md", "\nstandard", "\ncritical");
-    repo.ok("git shadow loop run --label positive -- true; touch locked");
+    repo.ok("git shadow loop run --label positive -- python3 cart.py; touch locked");
     repo.write(".hermes-loop/LOOP.md", &before);
     repo.ok(&format!("git shadow loop prove -- {TEST}; git shadow verify"));
     let found = gaps(&repo);
@@ -371,4 +371,49 @@ fn part_of_a_fix_cannot_pass_for_a_test() {
     repo.run("git shadow loop prove --test 'qa/**' -- 'PYTHONPATH=. python3 -BP qa/cart.py'")
         .exits(1)
         .omits("part of the fix");
+    // In any language, new or gone, and whatever the command names.
+    repo.ok("git checkout -q .; echo 'exit 1' >>state; mkdir cart; touch cart/__init__.py; rm rates.py");
+    for path in ["state", "cart/__init__.py", "rates.py"] {
+        repo.run(&format!("git shadow loop prove --test {path} -- {TEST} state"))
+            .exits(2)
+            .says(path)
+            .says("of the fix");
+    }
+}
+
+#[test]
+fn a_command_that_passes_whatever_the_tree_holds_is_no_evidence() {
+    let repo = fixed("--mode critical");
+    for command in ["true", "cat cart.py", "'python3 -B test_cart.py || true'", "'! false'"] {
+        repo.run(&format!("git shadow loop run --label positive -- {command}")).exits(1).says("tests nothing");
+    }
+    assert!(!repo.read(".hermes-loop/LOOP.md").contains("Positive path"));
+    repo.ok("echo 'exit 3' >pay.sh; git shadow loop run --label failure -- '! sh pay.sh'");
+}
+
+#[test]
+fn no_file_holds_a_secret_from_the_command_line() {
+    let repo = started("");
+    repo.write("smoke.sh", "echo \"$2 $DB_PASSWORD\"; exit 1");
+    repo.run("git shadow loop run --label a -- \"DB_PASSWORD='open sesame' sh smoke.sh --token abracadabra\"").exits(1);
+    repo.run("grep -rl -e sesame -e abracadabra .hermes-loop ~").exits(1);
+    assert!(repo.read(".hermes-loop/LOOP.md").contains("`DB_PASSWORD='[masked]' sh smoke.sh --token [masked]`"));
+}
+
+#[test]
+fn never_touch_holds_with_a_stray_byte_and_review_refuses_what_it_cannot_read() {
+    let repo = fixed("");
+    rewrite(&repo, "LOOP.md", "- `.shadow.toml`", "- cart.py, state (finance owns them)");
+    repo.ok(r"printf 'At the caf\351.' >>.hermes-loop/LOOP.md; git shadow loop run --label a -- python3 cart.py");
+    repo.ok(r"LC_ALL=C grep -q $'caf\351' .hermes-loop/LOOP.md");
+    repo.run("git shadow review").exits(1).says("cart.py:1: error: the loop's Never Touch names this file");
+    repo.run(r"printf '\0' >>.hermes-loop/LOOP.md; git shadow review").exits(2).says("LOOP.md:").says("NUL");
+    repo.run("ln -sf gone .hermes-loop/LOOP.md; git shadow review").exits(2).says("cannot read");
+}
+
+#[test]
+fn features_that_cannot_be_read_are_not_proven() {
+    let repo = proven("");
+    repo.write(".hermes-loop/FEATURES.json", r#"[{"id": "tax", "passes": true},]"#);
+    assert_eq!(gaps(&repo), "features_unreadable");
 }

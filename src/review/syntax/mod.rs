@@ -6,6 +6,9 @@ mod python;
 pub mod rust;
 mod typescript;
 
+use std::cell::OnceCell;
+use std::collections::{HashMap, HashSet};
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash, Hasher};
 use std::ops::Range;
 
 use tree_sitter::{Node, Parser, Tree};
@@ -22,7 +25,47 @@ pub struct Facts<'a> {
     pub handlers: Vec<Handler>,
     pub comments: Vec<(usize, &'a str)>,
     /// The lines that start inside a string.
-    pub in_strings: Vec<Range<usize>>,
+    in_strings: Vec<Range<usize>>,
+    /// The numbers of the functions of each name.
+    by_name: HashMap<String, Vec<usize>>,
+    /// The name of each function, and of all that is around one.
+    scopes: HashSet<String>,
+    /// Where each token stands, by its hash.
+    places: OnceCell<HashMap<u64, Vec<usize>>>,
+}
+
+pub fn hash(value: impl Hash) -> u64 {
+    BuildHasherDefault::<DefaultHasher>::default().hash_one(value)
+}
+
+impl<'a> Facts<'a> {
+    pub fn is_in_string(&self, line: usize) -> bool {
+        let next = self.in_strings.partition_point(|lines| lines.end <= line);
+        self.in_strings.get(next).is_some_and(|lines| lines.contains(&line))
+    }
+
+    /// In the order of the file.
+    pub fn named(&self, name: &str) -> impl ExactSizeIterator<Item = &Function<'a>> {
+        self.by_name.get(name).map_or(&[][..], Vec::as_slice).iter().map(|at| &self.functions[*at])
+    }
+
+    /// Whether a function has this name, or is inside something that has. All are inside the empty name.
+    pub fn has_scope(&self, name: &str) -> bool {
+        self.scopes.contains(name)
+    }
+
+    /// How often the file has these tokens in a row. Only the places of the rarest are tried.
+    pub fn count(&self, code: &[Token<'_>]) -> usize {
+        let places = self.places.get_or_init(|| {
+            let mut places: HashMap<_, Vec<_>> = HashMap::new();
+            self.tokens.iter().enumerate().for_each(|(at, token)| places.entry(hash(token)).or_default().push(at));
+            places
+        });
+        let of_each = code.iter().map(|token| places.get(&hash(token)).map_or(&[][..], Vec::as_slice));
+        let Some((offset, rarest)) = of_each.enumerate().min_by_key(|(_, places)| places.len()) else { return 0 };
+        let starts = rarest.iter().filter_map(|at| at.checked_sub(offset));
+        starts.filter(|start| self.tokens.get(*start..start + code.len()) == Some(code)).count()
+    }
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -39,7 +82,19 @@ impl PartialEq for Token<'_> {
     }
 }
 
-impl Token<'_> {
+impl Eq for Token<'_> {}
+
+impl Hash for Token<'_> {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.text.hash(state);
+    }
+}
+
+impl<'a> Token<'a> {
+    pub fn word(text: &'a str) -> Self {
+        Self { text, is_string: false, start: 0 }
+    }
+
     /// What it is as code; nothing, for a string.
     pub fn code(&self) -> &str {
         if self.is_string { "" } else { self.text }
@@ -60,6 +115,8 @@ pub struct Function<'a> {
     pub whole: Range<usize>,
     pub body: Range<usize>,
     pub assertions: Vec<Assertion<'a>>,
+    /// The hashes of its body's pairs of neighbouring tokens, sorted, once a comparison has needed them.
+    pub neighbours: OnceCell<Vec<u64>>,
 }
 
 /// A branch that runs when other code has failed.
@@ -261,13 +318,17 @@ impl<'a> Reader<'a> {
         self.enter(node, name);
         self.function = Some(self.facts.functions.len());
         self.in_tests |= is_test;
+        let name = self.scope.join(" > ");
+        self.facts.by_name.entry(name.clone()).or_default().push(self.facts.functions.len());
+        self.facts.scopes.extend((0..=self.scope.len()).map(|depth| self.scope[..depth].join(" > ")));
         self.facts.functions.push(Function {
-            name: self.scope.join(" > "),
+            name,
             line: line(node),
             is_test,
             whole,
             body: self.span(body),
             assertions: Vec::new(),
+            neighbours: OnceCell::new(),
         });
     }
 

@@ -17,13 +17,13 @@ use super::sandbox;
 use super::{Job, Phase, copy, junit, path_links, questions, recipe, scripts, settings};
 use crate::census::{Doubt, Files, Reading};
 use crate::error::{Error, Result};
-use crate::files;
 use crate::git::Repo;
 use crate::git::checkout::Baseline;
 use crate::git::layout::Layout;
 use crate::git::stand_in::{Changes, Refs};
 use crate::git::trace::{self, Question};
 use crate::policy::{Definition, History};
+use crate::{files, secrets};
 use command::TRACE;
 
 pub struct Attempt<'a> {
@@ -105,6 +105,18 @@ impl<'a> Attempt<'a> {
 
     pub fn files(&self) -> Files<'_> {
         Files::new(&self.checkout.root, self.layout.files())
+    }
+
+    /// Output without its secrets, those of the check's commands and variables included.
+    pub fn mask(&self, output: &str) -> String {
+        let Definition { run, setup, .. } = self.definition();
+        let mut known: Vec<_> = setup.iter().chain([run]).flat_map(|script| secrets::values(script)).collect();
+        for (name, value) in &self.variables {
+            if secrets::is_secret_name(&name.to_string_lossy()) {
+                known.extend(value.to_str().filter(|value| !Path::new(value).exists()));
+            }
+        }
+        secrets::mask_with(output, &known)
     }
 
     /// The end of what the last command printed.
