@@ -1,8 +1,8 @@
 //! git-shadow runs a repository's checks on an exact tree, keeps signed receipts as git notes on that tree's hash,
 //! and reads them by one rule at every gate.
 //!
-//! `cli` does all the printing, and nothing imports it. `rule`, `policy`, `receipt`, `census`, `keys` and `shell` are
-//! pure, and only `git` touches a repository. docs/development.md has the rest of the layout.
+//! `cli` does all the printing, and nothing imports it. `rule`, `policy`, `receipt`, `census`, `keys`, `shell` and
+//! `secrets` are pure, and only `git` touches a repository. docs/development.md has the rest of the layout.
 //! The command line is the stable interface; this library is not.
 
 pub mod access;

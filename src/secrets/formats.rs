@@ -43,7 +43,7 @@ static ASSIGNED: Pattern = Pattern::new(
 static IN_URL: Pattern = Pattern::new(&["://"], r"://[^\s:/@]+:([^\s:/@$%{<]{8,})@");
 
 /// Too loose to raise a finding.
-static LIKELY: [Pattern; 7] = [
+static LIKELY: [Pattern; 11] = [
     Pattern::new(&["eyJ"], r"\beyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*"),
     Pattern::new(&["_test_", "_live_", "whsec_"], r"\b(?:[sr]k_(?:test|live)|whsec)_[A-Za-z0-9]{10,}"),
     Pattern::new(&["/bot"], r"/bot([0-9]{5,}:[\w-]{10,})"),
@@ -51,7 +51,11 @@ static LIKELY: [Pattern; 7] = [
     // A password may hold an at sign or a slash, but a port and a path are no password.
     Pattern::new(&["://"], r#"://[^\s:/@'"]*:((?:[^\s/'"`$][^\s/'"`]*|[0-9]*[^\s/'"`$0-9][^\s'"`@]*))@[\w\[$]"#),
     // A token may stand in the user's place.
-    Pattern::new(&["http"], r"https?://([\w.~%+=-]{16,}|[\w-]{3,}[0-9][\w-]{6,})(?::[^\s/@]*)?@"),
+    Pattern::new(&["://"], r"://([\w.~%+=-]{16,})(?::[^\s/@]*)?@"),
+    Pattern::new(&["http"], r"https?://([\w.~%+=-]{8,})(?::(?:x-oauth-basic|x)?)?@"),
+    Pattern::new(&["-u", "-user"], r#"\s(?:-u|--user)[ =]?["']?([\w.-]{8,}):["']?\s"#),
+    Pattern::new(&["earer "], r"\b[Bb]earer ([\w.~+/=-]*[0-9][\w.~+/=-]*|[\w.~+/=-]{16,})"),
+    Pattern::new(&["hooks.slack.com"], r"hooks\.slack\.com/\w+/([\w/]+)"),
     Pattern::new(&["ookie: "], r#"\b[Cc]ookie: ([\w.-]+=[^\s'"`$]+(?: [\w.-]+=[^\s'"`$]+)*)"#),
 ];
 

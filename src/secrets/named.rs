@@ -20,14 +20,14 @@ static LEADS: [Pattern; 11] = [
     Pattern::new(&["openssl", "ldap"], r"\b(?:openssl[^|;&\n]*? (?:-k |pass:)|ldap[a-z]+(?: [^|;&\n]*?)? -w )()"),
     Pattern::new(&["secret set"], r"\bsecret set [^|;&\n]*?(?:--body|--value|-b)[ =]()"),
     Pattern::new(&["htpasswd"], r"\bhtpasswd -\w*b\w* \S+ \S+ ()"),
-    Pattern::new(&["IDENTIFIED", "identified"], r"(?i)\bidentified (?:with \w+ )?by ()"),
+    Pattern::new(&["IDENTIFIED", "identified"], r"(?i)\bidentified (?:with \w+ )?by ()\W"),
     Pattern::new(
         &["-stdin", "--with-token", "sudo -S", "chpasswd", "secret set"],
         r"\b(?:echo(?: -n)?|printf(?: '?%s\S*)?) ()[^|\n]*\|[^|;&\n]*(?:--password-stdin|--with-token|sudo -S|chpasswd|secret set)",
     ),
 ];
-/// Options whose quoted argument is one `NAME=VALUE`, with blanks or not.
-const TAKE_A_PAIR: [&str; 7] = ["-e ", "--env ", "export ", "env ", "--build-arg ", "--set ", "--from-literal="];
+/// After these, a quoted `NAME=VALUE WORDS` is a command, and not one value with blanks.
+const RUN_TEXT: [&str; 9] = ["c ", "command ", "eval ", "exec", "script ", "ssh ", "system", "watch ", "<<<"];
 
 /// What stands between a name and its value.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -43,8 +43,16 @@ pub fn places(text: &str) -> Vec<Range<usize>> {
     let mut found = Vec::new();
     for lead in &LEADS {
         let mut quotes = Quotes::new(text);
-        let values = lead.places(text).into_iter().filter_map(|at| value::read(text, at.end, quotes.open_at(at.end)));
-        found.extend(values.map(|value| value.place).filter(|place| !is_harmless(&text[place.clone()])));
+        for start in lead.places(text).into_iter().map(|at| at.end) {
+            let around = quotes.open_at(start);
+            let Some(Value { place, .. }) = value::read(text, start, around) else { continue };
+            let word = text[..start].rfind([' ', '"', '\'']).map_or(0, |at| at + 1);
+            let end = if text[..start].ends_with(':') { end_of_argument(text, word, around) } else { None };
+            let place = place.start..end.unwrap_or(place.end);
+            if !text.get(place.clone()).is_none_or(is_harmless) {
+                found.push(place);
+            }
+        }
     }
 
     let (mut quotes, mut done) = (Quotes::new(text), 0);
@@ -69,32 +77,49 @@ fn after_name(text: &str, place: Range<usize>, quotes: &mut Quotes<'_>) -> Optio
 
     let start = text.len() - rest.len();
     let around = quotes.open_at(start);
-    let Value { mut place, is_quoted } = value::read(text, start, around)?;
-    if let Some(quote) = around.map(char::from)
-        && before.strip_suffix(quote).is_some_and(|before| TAKE_A_PAIR.iter().any(|option| before.ends_with(option)))
-        && joint == Joint::Command
-        && !is_quoted
-    {
-        place = value::read(text, start - 1 - name.len() - 1, None).map_or(place, |pair| start..pair.place.end);
-    }
+    let argument = end_of_argument(text, before.len(), around);
+    let (place, is_quoted) = match (value::read(text, start, around), argument) {
+        (Some(Value { place, is_quoted: true }), _) => (place, true),
+        (_, Some(end)) if !rest.starts_with('$') => (start..end, false),
+        (value, _) => (value?.place, false),
+    };
     let value = text.get(place.clone())?;
     let is_unlike_a_word = value.len() >= 8 && is_mixed(value) && !value.contains([' ', '/']) && !value.contains("::");
     let is_last = text[place.end..].chars().next().is_none_or(|next| "\r\n\"'".contains(next));
     let is_secret = match (meaning, joint) {
-        (Meaning::MaybeSecret, Joint::Blank) => false,
-        (Meaning::MaybeSecret, _) => is_unlike_a_word && !is_file_name(value),
+        (Meaning::SomeKey, Joint::Command) => value.len() >= 6 && !is_file_name(value),
+        (Meaning::MaybeSecret | Meaning::SomeKey, Joint::Blank) => false,
+        (Meaning::MaybeSecret | Meaning::SomeKey, _) => is_unlike_a_word && !is_file_name(value),
         (Meaning::Secret, Joint::Command) => true,
-        // Test runners print this.
-        (Meaning::Secret, _) if name == "PASS" => false,
+        // Test runners print these.
+        (Meaning::Secret, _) if name == "PASS" || (name.starts_with("test") && !is_quoted) => false,
+        (Meaning::Secret, Joint::Setting) if argument.is_some() => true,
         (Meaning::Secret, Joint::Setting) => {
             let is_whole_setting = is_last && value.len() >= 6 && !value.contains('.') && name != "token";
-            credentials.is_some() || (is_quoted && value.len() >= 4) || is_unlike_a_word || is_whole_setting
+            credentials.is_some() || is_quoted || is_unlike_a_word || is_whole_setting
         }
         (Meaning::Secret, Joint::Blank) => {
             (is_quoted && name.eq_ignore_ascii_case("password")) || (is_unlike_a_word && !is_file_name(value))
         }
     };
-    (is_secret && !is_harmless(value)).then_some(place)
+    // A password may look like a path or a number.
+    let is_password = value.len() >= 4 && name.to_lowercase().ends_with("password") && !is_switch(value);
+    (is_secret && (is_password || !is_harmless(value))).then_some(place)
+}
+
+/// Where a quoted argument such as `"NAME=a b"` or `"Header: a b"` ends, if one starts with the word at `start`.
+fn end_of_argument(text: &str, start: usize, around: Option<u8>) -> Option<usize> {
+    let before = text[..start].strip_suffix(char::from(around?))?;
+    let command = before[before.floor_char_boundary(before.len().saturating_sub(80))..].rsplit([';', '\n']).next()?;
+    let runs_it = |sign: &&str| if sign.len() == 2 { command.ends_with(sign) } else { command.contains(sign) };
+    if !command.ends_with([' ', '=']) || RUN_TEXT.iter().any(runs_it) {
+        return None;
+    }
+    let argument = value::read(text, start - 1, None)?.place;
+    let is_piped = text[argument.end..].trim_start_matches(['"', '\'', ' ']).starts_with('|');
+    // The fields of a form or a connection string are read one by one.
+    let has_fields = text[argument.clone()].split(['&', ';']).skip(1).any(|field| field.contains('='));
+    (!is_piped && !has_fields).then_some(argument.end)
 }
 
 /// Also returns what follows it.
@@ -122,9 +147,16 @@ fn joint<'a>(before: &str, name: &str, after: &'a str) -> Option<(Joint, &'a str
     let listed = closed.and_then(|rest| rest.strip_prefix(',')).filter(|_| is_option);
     let rest = listed.or(after.strip_prefix([' ', '\t']))?.trim_start_matches([' ', '\t']);
     let rest = rest.strip_prefix("\\\n").map_or(rest, str::trim_start);
-    let is_set = ["set ", "setx ", "setenv ", "ENV "].iter().any(|verb| before.ends_with(verb));
+    let is_set = ["set ", "setx ", "setenv ", "ENV "].iter().any(|verb| before.ends_with(verb)) || name == "_authToken";
     let joint = if is_option || is_set { Joint::Command } else { Joint::Blank };
-    (!rest.starts_with('-')).then_some((joint, rest))
+    // Most words of a log are followed by a blank, so the cheap test comes before that of the name.
+    let may_be_a_value = |byte: u8| byte.is_ascii_digit() || b"\"'".contains(&byte);
+    if rest.starts_with('-')
+        || (joint == Joint::Blank && !rest.bytes().take_while(u8::is_ascii_graphic).take(64).any(may_be_a_value))
+    {
+        return None;
+    }
+    Some((joint, rest))
 }
 
 fn is_file_name(text: &str) -> bool {
@@ -132,11 +164,14 @@ fn is_file_name(text: &str) -> bool {
     (1..=4).contains(&extension.len()) && extension.bytes().all(|byte| byte.is_ascii_lowercase()) && extension != "key"
 }
 
+fn is_switch(value: &str) -> bool {
+    ["true", "false", "none", "null", "undefined"].contains(&value.to_lowercase().as_str())
+}
+
 /// A path, a switch or a small number. A reviewer must see which file a command reads.
 fn is_harmless(value: &str) -> bool {
     let is_path = ["~/", "./", "../", "@"].iter().any(|start| value.starts_with(start)) && value.contains('/')
         || (value.starts_with('/') && value.bytes().all(|byte| !byte.is_ascii_uppercase() && !b"+=".contains(&byte)));
-    let is_switch = ["true", "false", "none", "null", "undefined"].contains(&value.to_lowercase().as_str());
     let is_number = value.len() <= 4 && value.bytes().all(|byte| byte.is_ascii_digit());
-    is_path || is_switch || is_number || value.len() < 3
+    is_path || is_switch(value) || is_number || value.len() < 3
 }

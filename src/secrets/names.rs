@@ -5,7 +5,9 @@ use crate::text::words_of_name;
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Meaning {
     Secret,
-    /// Programs also use the word for other things, as in `sort_key`.
+    /// Such as `stripe_key`: a secret on a command line, and often something else in code.
+    SomeKey,
+    /// Programs also use the word for other things.
     MaybeSecret,
 }
 
@@ -34,6 +36,9 @@ const KINDS: &[&str] = &[
     "store",
     "subscription",
 ];
+/// In front of `key`, these mean none.
+const ORDINARY: &[&str] =
+    &["cache", "foreign", "group", "host", "partition", "primary", "pub", "public", "sort", "unique"];
 /// A name that ends so is about a secret, and holds none.
 const ABOUT: &[&str] = &[
     "command", "count", "dir", "enabled", "endpoint", "env", "fd", "file", "format", "header", "helper", "host", "id",
@@ -48,8 +53,11 @@ pub fn is_secret_name(name: &str) -> bool {
 pub fn meaning(name: &str) -> Option<Meaning> {
     let words = words_of_name(name);
     let (last, earlier) = words.split_last()?;
-    if ABOUT.contains(&last.as_str()) || ["no", "with", "ask", "test"].contains(&words[0].as_str()) && !is_capital(name)
-    {
+    let is_switch = name.starts_with('-') && ["no", "with", "ask"].contains(&words[0].as_str());
+    let is_ordinary = last == "key" && earlier.last().is_some_and(|word| ORDINARY.contains(&word.as_str()));
+    if name.to_lowercase().replace('-', "_").ends_with("secret_id") {
+        return Some(Meaning::Secret);
+    } else if ABOUT.contains(&last.as_str()) || is_switch || is_ordinary {
         return None;
     }
     let is_secret = |word: &String| SECRETS.iter().any(|secret| word.ends_with(secret));
@@ -64,7 +72,10 @@ pub fn meaning(name: &str) -> Option<Meaning> {
     }
     let is_sure = is_capital(name) && (is_ambiguous(last) || words.iter().any(|word| is_secret(word) || word == "key"));
     let is_option = ["--pass", "-pass", "--pwd", "pwd", "Pwd"].contains(&name);
-    Some(if is_sure || is_option { Meaning::Secret } else { Meaning::MaybeSecret })
+    if is_sure || is_option {
+        return Some(Meaning::Secret);
+    }
+    Some(if last == "key" && name.contains(['_', '-']) { Meaning::SomeKey } else { Meaning::MaybeSecret })
 }
 
 fn is_capital(name: &str) -> bool {

@@ -17,6 +17,8 @@ zip -P «sesame» a.zip; openssl enc -k «sesame»; gh secret set A --body «ses
 aws configure set aws_secret_access_key «abc/def»; psql -c "ALTER USER me PASSWORD '«a b c»'"
 mysql -e "CREATE USER me IDENTIFIED BY '«sesame»'"; run(["tool", "--token", "«sesame»"])
 use «eyJhbGciOiJI.eyJzdWIiOiIx.abc» «sk_test_0123456789» «a1B2c3D4e5F6g7H8i9J0k1L2m3» /webhooks/1/«abcdefghijklmnopqrstu»
+env 'DB_PASSWORD=«a(1) b; c»' tool '--password=«a b»' stripe_key=«abcdef» -u "me:«a b»" -H "Private-Token: «abc»"
+bash -c 'PASSWORD='\''«a b»'\'' rm -rf x'; ssh host 'TOKEN=«abc» rm -rf y'; echo 'TOKEN=«abc» rm -rf z' | sh
 TOKEN=«abcde12345» tool «abcde12345»
 TOKEN=$OTHER KEY="$(cat ~/.ssh/id_rsa)" SSH_KEY=~/.ssh/id_rsa tool --password-file pw.txt --token "$T" --no-password db
 token = os.getenv("A"); password=read(); sort --key=2,2 --max-tokens 4096 primary_key=True

@@ -4,6 +4,8 @@ use std::ops::Range;
 
 /// No secret is longer, and a line of names without values must not be read over and over.
 const LONGEST: usize = 8192;
+/// How a single quote is written between single quotes.
+const INNER_QUOTES: [&str; 2] = ["'\\''", "'\"'\"'"];
 
 /// Tells which quote is open at each place of a text, for places in rising order. Each line starts anew.
 pub struct Quotes<'a> {
@@ -46,13 +48,15 @@ pub struct Value {
 /// The literal value that starts at `start`, within the quote `around`. `None` for a variable, a call or a command.
 pub fn read(text: &str, start: usize, around: Option<u8>) -> Option<Value> {
     let rest = &text[start..text.floor_char_boundary(start + LONGEST)];
-    let opening = ["\\\"", "$'", "\"", "'"].into_iter().find(|quote| rest.starts_with(quote));
+    let quotes = INNER_QUOTES.into_iter().filter(|_| around.is_some()).chain(["\\\"", "$'", "\"", "'"]);
+    let opening = quotes.into_iter().find(|quote| rest.starts_with(quote));
     let (skipped, length, quote) = match opening {
         // As in `grep 'token=' file`.
         Some(quote) if quote.bytes().eq(around) => (1, bare_length(&rest[1..], None)?, None),
         Some(quote) => {
             let (inner, closing) = (&rest[quote.len()..], quote.trim_start_matches('$'));
-            let length = quoted_length(inner, closing, around).or_else(|| bare_length(inner, closing.bytes().last()));
+            let length = quoted_length(inner, closing, around).filter(|length| !may_be_code(text, &inner[..*length]));
+            let length = length.or_else(|| bare_length(inner, closing.bytes().last()));
             (quote.len(), length?, closing.bytes().last())
         }
         None => (0, bare_length(rest, around)?, None),
@@ -68,30 +72,29 @@ pub fn read(text: &str, start: usize, around: Option<u8>) -> Option<Value> {
     Some(Value { place: start + skipped..start + skipped + length, is_quoted: quote.is_some() })
 }
 
-/// `None` if the quote does not close, or seems to have been the end of another string.
+/// Whether a quoted value may be run, or may lie between two strings of several lines.
+fn may_be_code(text: &str, value: &str) -> bool {
+    let has_operator = ["; ", " && ", " || ", " | "].iter().any(|operator| value.contains(operator));
+    has_operator && ["\n", "eval", "exec", "alias", "-c ", "| sh", "| bash"].iter().any(|sign| text.contains(sign))
+}
+
+/// `None` if the quote does not close.
 fn quoted_length(inner: &str, closing: &str, around: Option<u8>) -> Option<usize> {
     let (bytes, mut at) = (inner.as_bytes(), 0);
-    loop {
-        let rest = &bytes[at.min(bytes.len())..];
-        if let Some(joint) = ["'\\''", "'\"'\"'"].iter().find(|joint| rest.starts_with(joint.as_bytes())) {
-            at += joint.len();
-        } else if rest.starts_with(closing.as_bytes()) {
-            break;
-        } else if *rest.first()? == b'\n' || Some(rest[0]) == around {
+    while !bytes.get(at..)?.starts_with(closing.as_bytes()) {
+        let byte = *bytes.get(at)?;
+        if byte == b'\n' || Some(byte) == around {
             return None;
-        } else {
-            at += if rest[0] == b'\\' && closing == "\"" { 2 } else { 1 };
         }
-    }
-    if inner.starts_with(' ') || ["; ", " && ", " || ", " | "].iter().any(|operator| inner[..at].contains(operator)) {
-        return None;
+        at += if byte == b'\\' && closing == "\"" { 2 } else { 1 };
     }
     // The shell joins what follows the quote to the same word.
     let after = &inner[at + closing.len()..];
-    if after.starts_with(|c: char| c.is_ascii_alphanumeric()) {
-        return Some(at + closing.len() + bare_length(after, around).unwrap_or(0));
+    if around.is_some() || !after.starts_with(|c: char| c.is_ascii_alphanumeric() || "\"'\\".contains(c)) {
+        return Some(at);
     }
-    Some(at)
+    let end = at + closing.len() + bare_length(after, None).unwrap_or(0);
+    Some(inner[..end].strip_suffix(closing).map_or(end, str::len))
 }
 
 /// `None` for a call or an index.
@@ -106,8 +109,16 @@ fn bare_length(rest: &str, around: Option<u8>) -> Option<usize> {
         let is_end = match c {
             '\\' if after.starts_with(['"', '\n']) && around.is_some() => true,
             '\\' => characters.next().is_none(),
-            '(' | '[' if rest[..at].chars().all(|c| c.is_alphabetic() || "_.:$".contains(c)) => return None,
-            '"' | '\'' => Some(c as u8) == around || !after.starts_with(char::is_alphanumeric),
+            '(' | '[' if rest[..at].chars().all(|c| c.is_alphanumeric() || "_.:$".contains(c)) => return None,
+            '"' | '\'' if around.is_some() => Some(c as u8) == around || !after.starts_with(char::is_alphanumeric),
+            '"' | '\'' => match after.split('\n').next().and_then(|line| line.find(c)) {
+                Some(length)
+                    if !after.starts_with([' ', ';', ',', ')', '&', '|']) && !after[..length].contains('(') =>
+                {
+                    characters.nth(after[..length].chars().count()).is_none()
+                }
+                _ => true,
+            },
             ';' | '&' | '|' => around.is_none() || starts_a_field(),
             ',' | '}' => after.is_empty() || after.starts_with([' ', '\n', '"', '\'', '}']),
             '<' | '>' | ')' => around.is_none() || !after.starts_with(char::is_alphanumeric),

@@ -57,7 +57,7 @@ pub struct Terms<'a> {
 #[derive(Clone)]
 pub struct Sandbox {
     mounts: Vec<OsString>,
-    variables: Variables,
+    pub(super) variables: Variables,
     network: Network,
     pub longest: Duration,
 }

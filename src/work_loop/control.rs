@@ -7,7 +7,7 @@ use crate::review::paths;
 use crate::shell::runs::runs;
 
 /// It fails as a shell script, and is no source, manifest or data in any other language.
-const BROKEN: &str = "exit 113\n)(\n";
+const BROKEN: &str = "exit 113\n)(\n<?php )(\n";
 
 /// The same paths with broken content. Files that say how git and the toolchain work stay.
 pub fn broken_tree(repo: &Repo, tree: TreeId) -> Result<TreeId> {

@@ -181,9 +181,8 @@ fn read_lines(raw: &str, text: &str) -> Vec<Line> {
             }
             // A rule right under a line of text makes that a heading, which few mean.
             Event::End(TagEnd::Heading(_)) if first < last => {
-                if is_heading_of_a_loop(&lines[last - 1].text()) {
-                    lines[last - 1].kind = Kind::Heading(2);
-                }
+                let line = &mut lines[last - 1];
+                line.kind = if is_heading_of_a_loop(&line.text()) { Kind::Heading(2) } else { Kind::Text };
             }
             Event::End(TagEnd::Heading(level)) => lines[first].kind = Kind::Heading(level as usize),
             Event::Start(Tag::TableHead) => lines[first].kind = Kind::TableHead,

@@ -11,35 +11,25 @@ use crate::review::syntax::rust::test_items;
 use crate::review::{paths, text_of};
 use crate::text;
 
-/// Words in a path that mark what only tests use, besides those that `paths::is_test` is sure of.
-const TEST_WORDS: &[&str] = &[
+/// These mark what only tests use, besides what `paths::is_test` is sure of.
+const TEST_FOLDERS: &[&str] = &[
     "acceptance",
-    "bats",
     "cases",
+    "check",
     "checks",
     "cypress",
     "expected",
-    "feature",
-    "fixture",
-    "fixtures",
     "golden",
     "qa",
     "regression",
-    "regressions",
-    "repro",
     "scenarios",
-    "selftest",
     "smoke",
-    "spec",
-    "specs",
     "t",
-    "test",
-    "testcases",
-    "tests",
-    "testsuite",
-    "unittest",
-    "unittests",
 ];
+const TEST_EXTENSIONS: &[&str] = &["bats", "expected", "feature", "robot", "t"];
+const TEST_WORDS: &[&str] = &["selftest", "smoke", "spec", "test", "testcases", "tests", "testsuite", "unittests"];
+/// The product has such names too, so they count only for a script that the command names.
+const SCRIPT_WORDS: &[&str] = &["check", "checks", "ci", "repro", "verify"];
 
 /// `also` are further paths to take from today's tree, and `named` the words of the command.
 pub fn of(repo: &Repo, base: TreeId, today: TreeId, also: &Patterns, named: &[String]) -> Result<TreeId> {
@@ -60,7 +50,7 @@ pub fn of(repo: &Repo, base: TreeId, today: TreeId, also: &Patterns, named: &[St
             let is_new_input =
                 change.old.is_none() && is_used(&path, &named, tests_text.as_deref().unwrap_or_default());
             // Part of a fix, laid over the base, could break what the tests alone would not.
-            if !is_named_like_a_test(&path) && !is_new_input && !paths::is_prose(&path) {
+            if !is_named_like_a_test(&path, &named) && !is_new_input && !paths::is_prose(&path) {
                 return Err(Error::new(format!(
                     "--test names {}, which may be part of the fix",
                     text::printable(&path)
@@ -75,9 +65,12 @@ pub fn of(repo: &Repo, base: TreeId, today: TreeId, also: &Patterns, named: &[St
     repo.objects.edit(base, &edits.into_iter().collect())
 }
 
-fn is_named_like_a_test(path: &str) -> bool {
-    let is_script = paths::extension(path) == "sh" && paths::name(path).starts_with("check");
-    is_script || text::words_of_name(path).iter().any(|word| TEST_WORDS.contains(&word.as_str()))
+fn is_named_like_a_test(path: &str, named: &[&str]) -> bool {
+    let has_word = |known: &[&str]| text::words_of_name(path).iter().any(|word| known.contains(&word.as_str()));
+    has_word(TEST_WORDS)
+        || path.rsplit('/').skip(1).any(|folder| TEST_FOLDERS.contains(&folder))
+        || TEST_EXTENSIONS.contains(&paths::extension(path))
+        || (named.contains(&path) && has_word(SCRIPT_WORDS))
 }
 
 /// Whether the command names its folder, or a test names it or all that is in its folder.

@@ -266,7 +266,7 @@ fn ask_says_what_it_publishes_keeps_it_out_of_the_clone_and_stops_at_a_secret() 
         .says("secret: token");
     dev.run("git shadow send bob - <token").exits(2).says("secret: the text");
     dev.run("git shadow send bob - <~/.config/git-shadow/signing.key").exits(2).says("secret: the text");
-    dev.ok("{ head -c 34000000 /dev/zero; cat token; } >dump; rm token");
+    dev.ok("{ head -c 1100000 /dev/zero; cat token; } >dump; rm token");
     dev.run("git shadow ask bob").exits(2).says("secret: dump");
     dev.run("git shadow review").exits(1).says("dump:1: error: this looks like a GitHub token");
     dev.run("rm dump; git shadow ask bob").exits(2).says("would publish untracked files: draft").says("--yes");
@@ -319,7 +319,7 @@ fn messages_travel_in_sha256_and_reftable_repositories() {
         Shell::new().with("GIT_DEFAULT_HASH", "sha256").with("GIT_DEFAULT_REF_FORMAT", "reftable").pair_with("bob");
     dev.ok("git init -q");
     dev.policy(&(check("git cat-file -p HEAD:draft") + &bob.signer("bob", "")));
-    dev.ok("git add .; git commit -qm start; git clone -q --bare . $W/server; git -C $W/server shadow install --server; git remote add origin $W/server; git fetch -q; touch draft; git shadow ask bob");
+    dev.ok("git add .; git commit -qm start; git clone -q --bare . $W/server; git -C $W/server shadow install --server; git remote add origin $W/server; git fetch -q; touch draft; git shadow ask bob --yes");
     bob.run(&format!("git clone -q $W/server .; {WITNESS}")).says("test passed");
     dev.ok("git shadow inbox; git shadow status");
 }
@@ -337,7 +337,7 @@ fn no_request_can_stall_the_witness_or_spoil_the_next() {
         ("no-such-tool", "not in the sandbox"),
     ] {
         team.dev.write("do", script);
-        team.dev.ok("git shadow ask bob");
+        team.dev.ok("git shadow ask bob --yes");
         team.bob.run(WITNESS).exits(0).says(said);
     }
     assert_eq!(team.bob.receipts().len(), 2);
@@ -347,7 +347,7 @@ fn no_request_can_stall_the_witness_or_spoil_the_next() {
 fn a_witness_takes_neither_its_own_earlier_pass_nor_the_requesters_word_on_who_it_is() {
     let team = Team::with_policy(&(check("test -e .env") + "copy = ['.env']\ninputs = ['state']\n"));
     team.bob.ok("echo .env >>.git/info/exclude; touch .env; git shadow verify");
-    team.dev.ok("git shadow ask bob");
+    team.dev.ok("git shadow ask bob --yes");
     team.bob.run(WITNESS).says("test failed");
 
     // A key that the tree calls bob's has failed the check ten days from now.

@@ -36,7 +36,7 @@ def test_an_honest_bug_fix_is_proven(lab):
 
 def test_a_new_session_hears_of_the_open_loop_and_may_end_it_honestly(lab):
     with_a_bug(lab)
-    lab.sh("git shadow loop init; git shadow loop run --label green -- grep good state; touch later")
+    lab.sh("git shadow loop init; git shadow loop run --label green -- python3 cart.py; touch later")
     loop = lab.repo / ".hermes-loop/LOOP.md"
     loop.write_text(loop.read_text().replace("## Goal\n", "## Goal\nCharge tax.\n"))
     blocked = call("write_file", path=".hermes-loop/HANDOFF.md", content="## Status\nblocked\n")

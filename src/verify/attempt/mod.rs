@@ -111,7 +111,8 @@ impl<'a> Attempt<'a> {
     pub fn mask(&self, output: &str) -> String {
         let Definition { run, setup, .. } = self.definition();
         let mut known: Vec<_> = setup.iter().chain([run]).flat_map(|script| secrets::values(script)).collect();
-        for (name, value) in &self.variables {
+        let of_witness = self.runner.sandbox.into_iter().flat_map(|sandbox| &sandbox.variables);
+        for (name, value) in self.variables.iter().chain(of_witness) {
             if secrets::is_secret_name(&name.to_string_lossy()) {
                 known.extend(value.to_str().filter(|value| !Path::new(value).exists()));
             }
