@@ -315,6 +315,11 @@ fn growth(scratch: &Path) {
         place.import(&secrets.iter().map(note).collect::<String>());
         "git-shadow status"
     });
+    grows("`verify`, N lines of output", [10_000, 100_000], scratch, |place, size| {
+        let run = format!("seq -f 'test cart::total_%g, key=value and some more words to fill the line ... ok' {size}");
+        place.sh(&format!("git remote remove origin; rm .shadow.toml; git shadow init --run \"{run}\""));
+        "git-shadow verify --force"
+    });
     grows("`review`, N renamed tests in one file", [800, 8000], scratch, |place, size| {
         place.sh(&format!(
             "mkdir tests; seq {size} | sed 's/.*/def test_&():\\n    assert total(&) == &\\n/' >tests/test_cart.py; git add .; git commit -qm tests

@@ -165,7 +165,7 @@ pub struct Evidence {
     pub r#loop: String,
     /// The SHA-256 of the row's label and command, with single spaces.
     pub row: String,
-    /// The SHA-256 of the command.
+    /// The SHA-256 of the command, with its secrets masked.
     pub command: String,
     /// The tree that it ran on: the subject, or the base with the subject's tests.
     pub ran_on: String,

@@ -284,7 +284,8 @@ pub fn record(
     let evidence = Evidence {
         r#loop: started.id.clone(),
         row: digest(&check),
-        command: hex::encode(Sha256::digest(entry.command)),
+        // It is published, and a weak password could be guessed from its digest.
+        command: hex::encode(Sha256::digest(secrets::mask(entry.command))),
         ran_on: entry.ran_on.to_string(),
         on_base,
         tests: tests.to_string(),
