@@ -83,14 +83,10 @@ impl Repo {
 
     /// A new working tree at `head` whose files are those of `tree`. No hook runs.
     pub fn add_work_tree(&self, folder: &Path, head: CommitId, tree: TreeId) -> Result<()> {
-        let add = Git::inside(self.work_tree.as_ref().unwrap_or(&self.git_dir)).no_hooks().args([
-            "worktree",
-            "add",
-            "-q",
-            "--detach",
-            "--no-checkout",
-            "--",
-        ]);
+        let add = Git::inside(self.work_tree.as_ref().unwrap_or(&self.git_dir))
+            .env("GIT_DIR", &self.git_dir)
+            .no_hooks()
+            .args(["worktree", "add", "-q", "--detach", "--no-checkout", "--"]);
         add.args([folder]).args([head.to_string()]).bytes()?;
         Git::inside(folder).no_hooks().args(["read-tree", "--reset", "-u", &tree.to_string()]).bytes().map(drop)
     }

@@ -74,7 +74,7 @@ fn a_path_that_is_not_utf8_and_explicit_bare_repositories() {
         odd=$W/$'caf\xe9'; mkdir "$odd"; mv $W/repo "$odd"/$'r\xe9'; cd "$odd"/r*
         git init -q --bare "$odd/server"; git --git-dir="$odd/server" shadow install --server; git remote add origin "$odd/server"
         git shadow install; git shadow verify --json; git push -qu origin main; git push -q "$odd/server" HEAD:refs/heads/$'\xe9'
-        git shadow doctor; git shadow sync "$odd/server"; git shadow show --log; git --git-dir="$odd/server" shadow status main
+        git shadow doctor; git shadow sync "$odd/server"; git shadow show --log; git --git-dir="$odd/server" shadow doctor
         git -C "$odd/server" shadow status main || true
         break_it; git push "$odd/server" main || git push --no-verify"#;
     let done = dev.run(&format!("{VERBS}{script}")).exits(1).says("--git-dir=PATH").says("pre-receive hook declined");
