@@ -66,7 +66,7 @@ pub fn draft(project: &Project<'_>) -> Option<Draft> {
         && !project.has("PKG-INFO");
     let name = pyproject.get("project").and_then(|table| table.get("name")?.as_str());
     let env = from_tags.then(|| (pretend_version_variable(name), "9999.0.0"));
-    let base = Draft { keep: vec![".venv"], env, ..Draft::default() };
+    let base = Draft { keep: vec![".venv", "**/__pycache__"], env, ..Draft::default() };
 
     if project.has("uv.lock") {
         let flags = extras

@@ -201,6 +201,13 @@ impl<'a> Checkout<'a> {
                 Some(true) if is_folder => kept |= self.clean(&path)?,
                 Some(false) if !is_folder => {}
                 None if name == Path::new(".git") => {}
+                // It would keep a removed package's folder, which Python can still import.
+                None if name.ends_with("__pycache__")
+                    && !folder.is_empty()
+                    && !self.layout.entries.contains_key(folder) =>
+                {
+                    files::remove(&entry.path())?
+                }
                 None if is_folder && keep.matches_whole(name) => kept = true,
                 None if !is_folder && keep.matches(name) => kept = true,
                 None if self.state.kept.holds_for_setup(&path) => {

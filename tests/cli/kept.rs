@@ -219,6 +219,18 @@ fn cargo_keeps_the_builds_of_dependencies_through_any_edit() {
 }
 
 #[test]
+fn kept_bytecode_serves_neither_a_removed_package_nor_an_old_generator() {
+    let run = "cat state; python3 -c 'import generate, plugins.extra'; test -e out/table";
+    let repo = Shell::with_policy(&(check(run) + "keep = ['out', '**/__pycache__']"));
+    repo.write("generate.py", "import os; os.makedirs('out', exist_ok=True); open('out/table', 'w')\n");
+    repo.write("plugins/extra/__init__.py", "");
+    repo.ok("git shadow verify; echo edit >state; git shadow verify");
+    repo.run("sed -i.bak s/table/other/ generate.py; git shadow verify").exits(1);
+    repo.ok("mv generate.py.bak generate.py; git shadow verify");
+    repo.run("rm -r plugins; git shadow verify").exits(1);
+}
+
+#[test]
 fn go_runs_its_tests_every_time() {
     let repo = Shell::with_check("go test ./...");
     repo.write("go.mod", "module shop\ngo 1.19\n");

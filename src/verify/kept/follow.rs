@@ -56,7 +56,8 @@ impl Kept {
         }
         if let Some(time) = stale_since {
             self.remove_written_since(root, time, &cargo::packages(root, new))?;
-            self.first_reads.retain(|_, read| *read < time);
+            // Python does not read a module again while it has its bytecode.
+            self.first_reads.retain(|path, read| *read < time || names::is_python(path));
         }
         let last_build = self.last_build();
         self.unconfirmed.retain(|path| self.first_reads.get(path).is_some_and(|read| last_build >= Some(*read)));
