@@ -76,8 +76,11 @@ fn was_moved_by_hand(repo: &Repo, owner: KeyId, backup: CommitId) -> bool {
     let log =
         repo.git().args(["log", "--walk-reflogs", "--no-show-signature", "--format=%H %gs", &ref_name(owner), "--"]);
     let log = log.text().unwrap_or_default();
-    let since = log.split_once(&backup.to_string()).map(|(since, _)| since);
-    since.is_some_and(|since| !since.contains(" fetch") && !since.contains(" pull"))
+    let Some((since, _)) = log.split_once(&backup.to_string()) else { return false };
+    // A fetch logs under any name that its caller gives it, while `git update-ref` logs none.
+    let is_by_hand =
+        |entry: &str| entry.split_once(' ').is_some_and(|(_, said)| said.is_empty() || said.starts_with("notes: "));
+    !since.is_empty() && since.lines().all(is_by_hand)
 }
 
 fn with_lost_lines(repo: &Repo, owner: KeyId, tip: CommitId, backup: CommitId) -> Result<CommitId> {

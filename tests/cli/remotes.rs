@@ -97,6 +97,14 @@ fn no_fetch_setting_costs_a_receipt() {
 }
 
 #[test]
+fn a_fetch_under_another_name_in_the_reflog_hides_no_failure() {
+    let Team { dev, .. } = Team::with_policy(&check("test ! -e $W/broken"));
+    dev.does("verify; git shadow sync; touch $W/broken; verify --force HEAD");
+    dev.ok("GIT_REFLOG_ACTION=update git fetch -q origin '+refs/notes/*:refs/notes/*'");
+    assert_eq!(dev.states("HEAD"), "failed");
+}
+
+#[test]
 fn notes_commits_are_the_users() {
     let Team { dev, bob, server } = Team::new();
     dev.does("verify; git shadow sync");
