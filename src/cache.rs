@@ -43,6 +43,11 @@ fn file_name(label: &str, identity: &[u8]) -> String {
     format!("{label}_{}", hex::encode(&Sha256::digest(identity)[..6]))
 }
 
+/// How the files of a check's runs begin, on one subject or on any.
+fn run_prefix(check: &str, subject: Option<TreeId>) -> String {
+    format!("{}-{}", file_name(check, check.as_bytes()), subject.map(|tree| tree.to_string()).unwrap_or_default())
+}
+
 impl Cache {
     pub fn of(repo: &Repo) -> Result<Self> {
         Ok(Self::under(dirs::cache()?, repo))
@@ -83,26 +88,21 @@ impl Cache {
 
     pub fn save_log(&self, check: &str, subject: TreeId, log: &[u8]) -> Result<PathBuf> {
         let nanos = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_nanos();
-        let path =
-            self.folder.join("logs").join(format!("{}-{subject}-{nanos}.log", file_name(check, check.as_bytes())));
+        let path = self.folder.join("logs").join(format!("{}-{nanos}.log", run_prefix(check, Some(subject))));
         files::replace(&path, log, 0o600)?;
         Ok(path)
     }
 
     /// Tells `is_running` of a run, until the result is dropped.
     pub fn announce_run(&self, check: &str, subject: TreeId) -> Result<File> {
-        let path = self.folder.join("running").join(format!("{}-{subject}", file_name(check, check.as_bytes())));
+        let path = self.folder.join("running").join(run_prefix(check, Some(subject)));
         let marker = File::create(&path).cannot("write", &path)?;
         marker.lock_shared().cannot("lock", &path)?;
         Ok(marker)
     }
 
     pub fn is_running(&self, check: &str, subject: Option<TreeId>) -> bool {
-        let prefix = format!(
-            "{}-{}",
-            file_name(check, check.as_bytes()),
-            subject.map(|tree| tree.to_string()).unwrap_or_default()
-        );
+        let prefix = run_prefix(check, subject);
         let markers = files::entries(&self.folder.join("running"));
         let mut own = markers.filter(|entry| entry.file_name().as_bytes().starts_with(prefix.as_bytes()));
         own.any(|entry| File::open(entry.path()).is_ok_and(|marker| marker.try_lock().is_err()))
@@ -110,11 +110,7 @@ impl Cache {
 
     /// The newest log of a check, on one subject or on any.
     pub fn latest_log(&self, check: &str, subject: Option<TreeId>) -> Option<PathBuf> {
-        let prefix = format!(
-            "{}-{}",
-            file_name(check, check.as_bytes()),
-            subject.map(|tree| tree.to_string()).unwrap_or_default()
-        );
+        let prefix = run_prefix(check, subject);
         let names = files::entries(&self.folder.join("logs")).filter_map(|entry| entry.file_name().into_string().ok());
         let latest = names
             .filter(|name| name.starts_with(&prefix))

@@ -153,8 +153,7 @@ pub fn pattern(repo: &Repo) -> String {
 }
 
 fn configured(repo: &Repo, setting: &str) -> Result<PathBuf> {
-    let in_home = setting.strip_prefix("~/").and_then(|rest| Some(dirs::home()?.join(rest)));
-    let folder = in_home.unwrap_or_else(|| setting.into());
+    let folder = dirs::expand_home(setting);
     let existing = folder.ancestors().find_map(|part| part.canonicalize().ok()).unwrap_or_default();
     let why = if folder.is_relative() {
         "is not a full path"

@@ -10,6 +10,11 @@ pub fn home() -> Option<PathBuf> {
     std::env::home_dir().filter(|home| home.is_absolute())
 }
 
+/// A path as a user writes it, in which `~/` stands for the home folder.
+pub fn expand_home(path: &str) -> PathBuf {
+    path.strip_prefix("~/").and_then(|rest| Some(home()?.join(rest))).unwrap_or_else(|| path.into())
+}
+
 pub fn config() -> Result<PathBuf> {
     folder("XDG_CONFIG_HOME", ".config")
 }

@@ -17,7 +17,7 @@ use crate::git::snapshot::Snapshot;
 use crate::git::{Repo, as_path};
 use crate::id::{CommitId, TreeId};
 use crate::keystore::Key;
-use crate::ledger::Record;
+use crate::ledger::Records;
 use crate::policy::{self, FILE, History, Policy};
 use crate::rule::{self, State, change};
 
@@ -264,6 +264,7 @@ impl Watched {
 
         let key = Key::existing(Repo::key_setting(Some(repo))?.as_deref()).ok().flatten();
         shortfall.wants_run = matches!(own, Some(Err(_)));
+        let mut records = Records::default();
         for check in policy.iter().flat_map(|policy| &policy.checks) {
             let Some(found) = report.trees[0].checks.iter().find(|found| found.name == check.name) else {
                 shortfall.wants_run = true;
@@ -274,8 +275,8 @@ impl Watched {
                 continue;
             }
             let record =
-                Record::read(&repo.objects, &gate.tips, key.iter().map(|key| key.public.id()), found.subject.0)?;
-            let receipts = Past::of(&gate, target, check)?.admitted(repo, check, &record.receipts);
+                records.read(&repo.objects, &gate.tips, key.iter().map(|key| key.public.id()), found.subject)?;
+            let receipts = Past::of(&gate, target, check)?.admitted(repo, check, record.receipts_of(check));
             let own_word = key
                 .as_ref()
                 .and_then(|key| rule::own_word(check, &key.public, std::env::consts::OS, &receipts, gate.now));

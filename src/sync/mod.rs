@@ -85,7 +85,7 @@ impl<'a> Exchange<'a> {
     /// Adds the peer's receipts to this repository's.
     pub fn fetch(peer: Peer<'a>) -> Result<Self> {
         let mut exchange = Self::resume(peer)?;
-        exchange.ask()?;
+        exchange.catch_up()?;
         Ok(exchange)
     }
 
@@ -94,11 +94,6 @@ impl<'a> Exchange<'a> {
         notes::restore(peer.repo)?;
         let theirs = seen::read(&peer).unwrap_or_default();
         Ok(Self { peer, theirs, has_asked: false, fetched: 0, published: 0, unreadable: BTreeMap::new() })
-    }
-
-    /// Adds the peer's receipts to this repository's, unless that has just been done.
-    pub fn ask(&mut self) -> Result<()> {
-        if self.has_asked { Ok(()) } else { self.catch_up() }
     }
 
     /// A repository that cannot be written only has to ask again.

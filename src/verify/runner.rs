@@ -151,7 +151,7 @@ impl Runner<'_> {
         }
         let lines = attempt.last_lines();
         let is_linked = |name: &str| self.linked_programs.get().into_iter().flatten().any(|link| link.ends_with(name));
-        let mut names = missing::programs(&lines, exit_code, &attempt.script_lines()).into_iter();
+        let mut names = missing::programs(&lines, exit_code, attempt.script_lines()).into_iter();
         let name =
             names.find(|name| is_linked(name) || environment::find_program(&attempt.variables, name).is_none())?;
         let error = Error::new(format!("the program `{}` was not found", text::printable(name)));
@@ -223,7 +223,7 @@ fn doubt_of(attempt: &mut Attempt<'_>, job: &Job, layout: &Layout, exit_code: i3
     }
     let last = attempt.last.as_ref()?;
     let about_history =
-        questions::unanswered(&last.questions, definition.history, &last.reading, &attempt.script_lines());
+        questions::unanswered(&last.questions, definition.history, &last.reading, attempt.script_lines());
     if exit_code != 0 {
         return about_history;
     }

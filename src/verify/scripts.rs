@@ -42,6 +42,5 @@ pub fn lines(definition: &Definition, layout: &Layout, root: &Path) -> Vec<Strin
 pub fn paths(line: &str) -> Vec<PathBuf> {
     let line = line.replace("$(HOME)", "~").replace("${HOME}", "~").replace("$HOME", "~").replace(['"', '\''], "");
     let words = line.split(|c: char| c.is_whitespace() || "=;:&|(),!`".contains(c)).filter(|word| !word.is_empty());
-    let in_home = |word: &str| word.strip_prefix("~/").and_then(|rest| Some(dirs::home()?.join(rest)));
-    words.map(|word| in_home(word).unwrap_or_else(|| word.into())).collect()
+    words.map(dirs::expand_home).collect()
 }

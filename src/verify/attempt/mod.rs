@@ -2,6 +2,7 @@
 
 mod command;
 
+use std::cell::OnceCell;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
@@ -42,6 +43,7 @@ pub struct Attempt<'a> {
     /// False once the namespace seems to have broken the check.
     may_hide: bool,
     hidden: Hidden,
+    script_lines: OnceCell<Vec<String>>,
     baseline: Baseline,
     /// In place of the baseline, where git must not be let near what the command has left.
     fingerprint: Option<Fingerprint>,
@@ -94,6 +96,7 @@ impl<'a> Attempt<'a> {
             changes: Changes::default(),
             may_hide: true,
             hidden: Hidden::default(),
+            script_lines: OnceCell::new(),
             baseline: Baseline::default(),
             fingerprint: None,
         })
@@ -125,8 +128,8 @@ impl<'a> Attempt<'a> {
         self.last.as_ref().map(|last| self.log.lines_from(last.start)).unwrap_or_default()
     }
 
-    pub fn script_lines(&self) -> Vec<String> {
-        scripts::lines(self.definition(), self.layout, &self.checkout.root)
+    pub fn script_lines(&self) -> &[String] {
+        self.script_lines.get_or_init(|| scripts::lines(self.definition(), self.layout, &self.checkout.root))
     }
 
     pub fn execute(&mut self) -> Result<Finished> {
@@ -203,7 +206,7 @@ impl<'a> Attempt<'a> {
         let exit_code = ending?;
         self.refuse_changes(Phase::Run)?;
         if exit_code != 0 || self.hidden.is_empty() {
-            python::refuse_named_installs(&self.script_lines(), &self.runner.environment)?;
+            python::refuse_named_installs(self.script_lines(), &self.runner.environment)?;
         }
 
         let Some(Output { reading, .. }) = &self.last else { return Err(Error::new("the command did not start")) };
