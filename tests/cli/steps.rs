@@ -173,12 +173,7 @@ fn each_sequence_is_a_procedure_of_its_own() {
     );
     assert_eq!(states(&shell, &["git diff"], "--finished"), "done pending done pending optional");
     assert_eq!(states(&shell, &["gh pr review 7"], "--finished"), "missing done pending pending optional");
-    let commands: String = ["a", "b", "c", "d"]
-        .iter()
-        .enumerate()
-        .map(|(n, verb)| format!("### {}. Look\n```sh\npython client.py {verb}\n```\n", n + 1))
-        .collect();
-    skill(&format!("## Procedure\n{commands}")).run("git shadow steps $W").says("no procedure found");
+    skill("## Tips\n1. Run `git gc`.\n2. Run `git fsck`.\n").run("git shadow steps $W").says("no procedure found");
 }
 
 pub const REQUIRES: &str = "---\nrequired_steps:\n  - run: cargo clippy --all-targets\n  - {check: test, title: Prove it}\n  - step: 2\n---\n## Steps\n1. Run `git fetch`.\n2. Optionally run `git log`.\n";

@@ -30,15 +30,14 @@ pub fn hold_for(session: &mut Session, event: &Event, checks: &CheckResults, sta
 /// Picks the steps that the agent is asked for now, and notes that it has been.
 fn ask_for_open_steps(loaded: &mut Loaded, checks: &CheckResults, is_blocked: &dyn Fn(&str) -> bool) -> Vec<Line> {
     let mut asked_for = Vec::new();
-    for (index, line) in loaded.checklist(checks).steps.into_iter().enumerate() {
-        let number = index + 1;
-        if !should_hold(loaded, &line) && !should_nudge(loaded, index, &line) {
+    for (number, line) in (1..).zip(loaded.checklist(checks).steps) {
+        if !should_hold(loaded, &line) && !should_nudge(loaded, &line) {
             if matches!(line.state, State::Missing | State::Failed) {
                 debug!("steps: step {number} of {} is {:?}, and is let go", loaded.name, line.state);
             }
             continue;
         }
-        let mut commands = loaded.definition.steps[index].evidence.iter().filter_map(Evidence::as_command);
+        let mut commands = loaded.definition.steps[line.index].evidence.iter().filter_map(Evidence::as_command);
         if commands.any(|command| is_blocked(&command)) {
             debug!("steps: step {number} of {} is not asked for, since the guard would block it", loaded.name);
             continue;
@@ -47,7 +46,7 @@ fn ask_for_open_steps(loaded: &mut Loaded, checks: &CheckResults, is_blocked: &d
             debug!("steps: hold for required step {number} of {}, which is {:?}", loaded.name, line.state);
         } else {
             debug!("steps: nudge for step {number} of {}, which is missing", loaded.name);
-            loaded.nudged.push(index);
+            loaded.nudged.push(line.index);
         }
         asked_for.push(line);
     }
@@ -63,6 +62,6 @@ fn should_hold(loaded: &Loaded, line: &Line) -> bool {
 }
 
 /// An inferred step only advises, so the agent is told once in the session that it is missing.
-fn should_nudge(loaded: &Loaded, index: usize, line: &Line) -> bool {
-    loaded.is_finished && !line.required && line.state == State::Missing && !loaded.nudged.contains(&index)
+fn should_nudge(loaded: &Loaded, line: &Line) -> bool {
+    loaded.is_finished && !line.required && line.state == State::Missing && !loaded.nudged.contains(&line.index)
 }

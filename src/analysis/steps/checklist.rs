@@ -33,6 +33,9 @@ pub struct Checklist {
 
 #[derive(Clone, Serialize, JsonSchema)]
 pub struct Line {
+    /// Among the skill's steps, of which a checklist may leave some out.
+    #[serde(skip)]
+    pub index: usize,
     pub title: String,
     pub line: usize,
     /// Counted from 0; null for a step that only the front matter has.

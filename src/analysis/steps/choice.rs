@@ -2,6 +2,7 @@
 
 use super::document::Document;
 use super::outline::{Procedure, Scope};
+use super::reader::Reader;
 use super::skill::Step;
 
 /// Leaves out the lists that only sum up a general procedure, and those beside it in which nothing can be checked.
@@ -28,12 +29,27 @@ pub fn drop_asides(document: &Document<'_>, procedures: &[Procedure], steps: &mu
     steps.retain(|step| !asides.contains(&step.procedure));
 }
 
-/// Of those that can be checked, the only one with the widest scope.
-pub fn main_procedure(procedures: &[Procedure], steps: &[Step]) -> Option<usize> {
-    let checkable = || (0..procedures.len()).filter(|index| steps_of(*index, steps).any(Step::is_expected));
-    let widest = checkable().map(|index| procedures[index].scope).max()?.max(Scope::General);
-    let candidates: Vec<_> = checkable().filter(|index| procedures[*index].scope == widest).collect();
-    if let [only] = candidates[..] { Some(only) } else { None }
+/// Of those that can be checked, the one with the widest scope. Where several have that, the shortest, if the others
+/// ask for all that it does.
+pub fn main_procedure(reader: &Reader<'_>, procedures: &[Procedure], steps: &[Step]) -> Option<usize> {
+    let expected =
+        |index: usize| steps_of(index, steps).filter(|step| step.is_expected()).map(|step| &step.evidence[0]);
+    let mut candidates: Vec<_> = (0..procedures.len()).filter(|index| expected(*index).next().is_some()).collect();
+    let widest = candidates.iter().map(|index| procedures[*index].scope).max()?;
+    candidates.retain(|index| procedures[*index].scope == widest);
+    let main = *candidates.iter().min_by_key(|index| expected(**index).count())?;
+    let asked: Vec<_> = expected(main).collect();
+    let asks_for_it_all = |other: &usize| asked.iter().all(|own| expected(*other).any(|it| it.is_like(own)));
+
+    // An agent picks from a catalogue of topics or of one program's commands, so only its calls can tell.
+    let has_one_program =
+        asked.iter().all(|it| it.program().is_some_and(|own| own != "git" && Some(own) == asked[0].program()));
+    let may_be_catalogue = (procedures[main].has_topics && asked.len() > 2) || (has_one_program && asked.len() > 3);
+    // No call can point to a procedure whose only step is skipped. It is due if the skill has no commands besides.
+    let has_block = |block: &usize| procedures[main].steps.iter().any(|step| step.blocks.contains(block));
+    let is_only_use = asked.len() == 1 && reader.fenced.iter().all(|(block, _)| has_block(block));
+    let is_due = (widest > Scope::SpecialCase && !may_be_catalogue) || is_only_use;
+    (is_due && candidates.iter().all(asks_for_it_all)).then_some(main)
 }
 
 fn steps_of(procedure: usize, steps: &[Step]) -> impl Iterator<Item = &Step> {

@@ -16,7 +16,7 @@ use crate::base::text::shell_word;
 const TRIVIAL_PROGRAMS: &str = "{cd,ls,pwd,echo,printf,export,set,test,\\[,true,false,sleep,exit,read,which,command,\
     mkdir,cat,head,tail,wc,grep,rg,find,sed,awk,jq,sort,tr,cut,touch,chmod,cp,mv,rm,date,mktemp,open,python,node,sh,\
     bash,tree,tee,xargs,source,break,continue,pushd,popd,basename,dirname,uniq,stat,file,fd,xdg-open,unset,return,local,\
-    activate,base64,patch,realpath,venv,id}";
+    activate,base64,patch,realpath,venv,id,type}";
 pub(super) const TAKE_SEVERAL_TARGETS: &str = "{make,gmake,just,task,rake,turbo,mvn,mvnw,gradle,gradlew}";
 /// Without one they would match nearly any call.
 const NEED_A_SUBCOMMAND: &str = "{git,gh,npm,pnpm,uv,cargo,go,docker}";
@@ -113,6 +113,17 @@ impl Command {
     /// Whether both have the same program and subcommands.
     pub fn is_same_kind(&self, other: &Self) -> bool {
         self.program == other.program && self.subcommands == other.subcommands
+    }
+
+    /// Its program, its subcommands and the word after them, which may be one too. It is empty unless the program
+    /// seems to have subcommands that the shell's grammar does not know.
+    pub(super) fn first_words(&self) -> Vec<String> {
+        if self.subcommands.is_empty() || Invocation::read(&self.program, &[]).is_known {
+            return Vec::new();
+        }
+        let next = self.details.iter().find(|word| !word.starts_with('-')).filter(|word| is_plain_word(word));
+        let words = [&self.program].into_iter().chain(&self.subcommands).chain(next);
+        words.take_while(|word| word.len() < TOO_LONG_FOR_A_PROGRAM).cloned().collect()
     }
 
     /// Whether an agent runs it in any work.
@@ -214,7 +225,7 @@ fn could_be_program(name: &str) -> bool {
 }
 
 fn is_trivial(program: &str, call: &Invocation) -> bool {
-    let runs_inline_code = call.has("-c -e") && is_like("{python,node}", program);
+    let runs_inline_code = call.has("-c -e -p") && is_like("{python,node}", program);
     // Among other flags it takes a value. The grammar reads `java -version` as seven flags.
     let asks_for_version = call.flags.iter().map(|flag| flag.name.trim_matches('-')).collect::<String>() == "version";
     (is_like(TRIVIAL_PROGRAMS, program) && !runs_inline_code) || asks_for_version || call.has("--help")

@@ -137,6 +137,11 @@ fn require(step: &mut Step, title: Option<&str>) -> Result<Vec<Evidence>, Flaw> 
     if !step.evidence.iter().all(Evidence::is_incidental) {
         step.evidence.retain(|evidence| evidence.program().is_none() || !evidence.is_incidental());
     }
+    // A name that may be no tool's does not stand in for a command or a file.
+    let is_tool = |evidence: &Evidence| matches!(evidence, Evidence::Tool(_));
+    if mem::take(&mut step.may_name_code) && !step.evidence.iter().all(is_tool) {
+        step.evidence.retain(|evidence| !is_tool(evidence));
+    }
     step.is_declared = true;
     step.is_optional = false;
     step.may_fail = false;
@@ -155,14 +160,5 @@ fn required_step(title: Option<&str>, line: usize, evidence: Evidence) -> Step {
         Some(title) => shortened(title),
         None => shortened(&evidence.describe(Strictness::Required)),
     };
-    Step {
-        procedure: None,
-        title,
-        line,
-        is_declared: true,
-        is_optional: false,
-        may_fail: false,
-        evidence: vec![evidence],
-        series: Vec::new(),
-    }
+    Step { title, line, is_declared: true, evidence: vec![evidence], ..Step::default() }
 }

@@ -1,7 +1,6 @@
 //! What a skill's blocks of code mention: shell commands, and calls of tools.
 
 use super::document::{Block, Kind};
-use super::evidence::Evidence;
 use super::mention::{self, Mention, Programs, as_suggestions};
 use super::phrases::{BANS, has_condition, starts_with, without_idioms};
 use crate::analysis::shell::is_like;
@@ -28,10 +27,11 @@ pub fn read(fence: &Block, programs: &Programs) -> Vec<Mention> {
     let may_be_commands = matches!(&fence.kind, Kind::Fence(language) if is_like("{,text,powershell,pwsh}", language));
     let first_line = code.lines().find(|line| !line.starts_with('#')).unwrap_or_default();
     let starts_like_command = |word: &str| programs.contains(word) || is_like("[A-Z]*=$(*", word);
-    if may_be_commands && first_line.split_whitespace().next().is_some_and(starts_like_command) {
+    let is_diagram = code.contains(['→', '├']);
+    if may_be_commands && !is_diagram && first_line.split_whitespace().next().is_some_and(starts_like_command) {
         return in_shell_code(&code);
     }
-    // In a programming language, a plain name is that of a function.
+    // In a programming language, a plain name may well be that of a function, whatever the skill says of MCP.
     if may_be_commands { in_tool_calls(&code, programs) } else { in_tool_calls(&code, &Programs::default()) }
 }
 
@@ -50,9 +50,7 @@ fn in_shell_code(code: &str) -> Vec<Mention> {
         }
         let (hedged, others): (Vec<_>, Vec<_>) = paragraph.lines().partition(|line| is_hedged(line));
         let commands = mention::in_command(&others.join("\n"));
-        // A clause with a flag speaks of only that flag.
-        let is_optional =
-            without_idioms(&comments).split([';', '(']).any(|it| has_condition(it) && !it.contains(" --"));
+        let is_optional = has_condition(&without_idioms(&comments));
         found.extend(if is_optional { as_suggestions(commands) } else { commands });
         found.extend(as_suggestions(mention::in_command(&hedged.join("\n"))));
     }
@@ -91,8 +89,8 @@ pub fn in_tool_calls(code: &str, programs: &Programs) -> Vec<Mention> {
         let tool = before.rsplit([' ', '=']).next().unwrap_or(before).trim_end_matches(':');
         if is_like("{terminal,Bash,run_command,run_shell_command}", tool) {
             found.extend(mention::in_command(&quoted_command(arguments).unwrap_or_default()));
-        } else if mention::is_tool(tool) || (line.contains('(') && tool == before && programs.may_be_tool(tool)) {
-            found.push(Mention::demanded(Evidence::Tool(tool.to_owned())));
+        } else if mention::is_tool(tool) || (line.contains('(') && tool == before) {
+            found.extend(programs.call_of(tool));
         }
     }
     found

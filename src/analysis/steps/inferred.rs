@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::document::{Block, Kind};
 use super::evidence::Evidence;
-use super::mention::{Mention, demands};
+use super::mention::{Force, Mention, demands};
 use super::numbering::Numbering;
 use super::outline::{MOST_STEPS, OutlinedStep, Procedure};
 use super::phrases::{
@@ -16,8 +16,12 @@ use super::title::shortened;
 
 const CHOICES: &str = "or, either, one of";
 const MOST_EVIDENCE_PER_STEP: usize = 12;
-/// A catalogue has at least this many sections that start with the same program.
-const SECTIONS_OF_A_CATALOGUE: usize = 4;
+/// A step that starts so leaves its commands to the user, or to how the work goes.
+const OFFERS: &str = "ask, offer, suggest, provide, recommend, repeat";
+/// A numbered heading with one of these and with no verb is there to be looked up.
+const REFERENCES: &str = "commands, reference, examples, patterns, troubleshooting, tips, options, issues, workflows";
+/// A step with one of these installs only what is not there yet.
+const CHECKS_FIRST: &str = "ensure, check, already, missing, prerequisite*, once";
 
 /// The steps of all procedures, each of which is known by its index in `procedures`.
 pub fn steps(reader: &Reader<'_>, procedures: &[Procedure]) -> Vec<Step> {
@@ -26,16 +30,13 @@ pub fn steps(reader: &Reader<'_>, procedures: &[Procedure]) -> Vec<Step> {
     for (index, procedure) in procedures.iter().enumerate() {
         let outline = &procedure.steps[..room.min(procedure.steps.len())];
         room -= outline.len();
-        let steps = reader.steps(index, outline);
-        if !(procedure.may_be_catalogue && is_catalogue(&steps)) {
-            all_steps.extend(steps);
-        }
+        all_steps.extend(reader.steps(index, outline));
     }
     all_steps
 }
 
 impl Reader<'_> {
-    fn steps(&self, procedure: usize, outline: &[OutlinedStep]) -> Vec<Step> {
+    pub(super) fn steps(&self, procedure: usize, outline: &[OutlinedStep]) -> Vec<Step> {
         let all_mentioned = self.mentions_of_steps(outline);
         let demanded = all_mentioned.iter().flat_map(|each| demands(each).take(MOST_EVIDENCE_PER_STEP));
         let demanded: Vec<_> = demanded.collect();
@@ -54,11 +55,15 @@ impl Reader<'_> {
                 procedure: Some(procedure),
                 title: shortened(title),
                 line: self.document.line(outlined.blocks.start),
-                is_declared: false,
-                is_optional: outlined.is_optional || only_suggests || is_conditional(blocks, &opening),
+                is_optional: outlined.is_optional
+                    || only_suggests
+                    || is_conditional(blocks, &opening)
+                    || is_for_reference(blocks, title),
                 may_fail: mentions(&opening, "fail, fails, failing, red, reproduce") && !mentions(&opening, "fix"),
                 evidence,
                 series: self.series(blocks),
+                may_name_code: mentioned.iter().any(|mention| mention.force == Force::Guessed),
+                ..Step::default()
             });
         }
         steps
@@ -70,15 +75,20 @@ impl Reader<'_> {
         let mut all: Vec<Vec<Mention>> = Vec::new();
         for blocks in outline.iter().map(|step| self.blocks_of(step)) {
             let mut mentioned = self.mentions_in(blocks);
-            demand_samples(blocks, &mut mentioned);
-            let orders_it = |text: &str| text.contains(": `") || mentions(text, "run, rerun, again");
+            if demands(&mentioned).next().is_none() {
+                demand_what_is_left(blocks, &mut mentioned);
+            }
+            let orders_it = |text: &str| text.contains(": `") || mentions(&without_code(text), "run, rerun, again");
             let runs_anew = blocks.iter().any(|block| block.is_fence() || orders_it(&block.text));
             let last = all.last().map_or(&[][..], Vec::as_slice);
-            for mention in mentioned.iter_mut().filter(|mention| mention.is_demanded) {
-                mention.is_demanded = match &mention.evidence {
+            for mention in mentioned.iter_mut().filter(|mention| mention.is_demanded()) {
+                let is_new = match &mention.evidence {
                     Evidence::File(path) => read.insert(path.clone()),
                     other => runs_anew || !demands(last).any(|earlier| earlier == other),
                 };
+                if !is_new {
+                    mention.force = Force::Suggested;
+                }
             }
             all.push(mentioned);
         }
@@ -93,7 +103,8 @@ impl Reader<'_> {
     /// a fence, or by commands in several blocks.
     fn series(&self, blocks: &[Block]) -> Vec<Evidence> {
         // Read anew, since `mentions_of_steps` drops demands that an earlier step has made.
-        let mentioned = &self.mentions_in(blocks);
+        let mentioned = &mut self.mentions_in(blocks);
+        mentioned.retain(|mention| mention.force != Force::Guessed);
         let may_offer_choice = |block: &Block| mentions(&block.text, CHOICES) || block.text.contains("# ");
         if demands(mentioned).next().is_none() || blocks.iter().any(may_offer_choice) {
             return Vec::new();
@@ -134,26 +145,32 @@ fn mark_borrowed(evidence: &mut [Evidence], blocks: &[Block], index: usize, ment
     }
 }
 
-/// A step that says to read or to run, and gives only samples, still means its files, its scripts or some tests.
-fn demand_samples(blocks: &[Block], mentioned: &mut [Mention]) {
-    let opening = &blocks[..blocks.len().min(2)];
-    let says = |verbs: &str| opening.iter().any(|block| !block.is_fence() && mentions(&block.text, verbs));
+/// A step that demands nothing else means what would otherwise only serve a command. If it says to read or to run, and
+/// gives only samples, it still means its files, its scripts or some tests.
+fn demand_what_is_left(blocks: &[Block], mentioned: &mut [Mention]) {
+    let says_in = |blocks: &[Block], words: &str| {
+        blocks.iter().any(|it| !it.is_fence() && mentions(&without_code(&it.text), words))
+    };
+    let says = |verbs: &str| says_in(&blocks[..blocks.len().min(2)], verbs);
     let up_to_code = blocks.iter().rposition(Block::is_fence).map_or(blocks, |last| &blocks[..=last]);
-    let is_hedged = |block: &Block| {
+    let is_hedged = up_to_code.iter().any(|block| {
         block.kind == Kind::Aside
             || has_condition(&without_code(&block.text).replace("example", "").replace("e.g.", ""))
-    };
-    if demands(mentioned).next().is_some() || up_to_code.iter().any(is_hedged) {
-        return;
-    }
+    });
+    let reads = !is_hedged && says("read, load");
+    let runs = !is_hedged && says("run, execute") && blocks.iter().any(Block::is_fence);
+    let installs = says("install*") && !says_in(blocks, CHECKS_FIRST);
     for mention in mentioned {
-        mention.is_demanded = match &mention.evidence {
-            Evidence::File(_) => says("read, load"),
-            Evidence::Command(command) => {
-                says("run, execute") && command.has_no_substitute() && up_to_code.iter().any(Block::is_fence)
-            }
+        let is_meant = match (mention.force, &mention.evidence) {
+            (Force::Auxiliary, _) => true,
+            (Force::Installing, _) => installs,
+            (_, Evidence::File(_)) => reads,
+            (_, Evidence::Command(command)) => runs && command.has_no_substitute(),
             _ => false,
         };
+        if is_meant {
+            mention.force = Force::Demanded;
+        }
     }
 }
 
@@ -166,7 +183,7 @@ fn evidence_among(mentioned: &[Mention], demanded_in_procedure: &[&Evidence]) ->
         let is_among = |others: &[&Evidence]| others.iter().any(|other| other.is_like(evidence));
         !matches!(evidence, Evidence::File(_)) && (is_among(&own) || !is_among(demanded_in_procedure))
     };
-    let suggested = mentioned.iter().filter(|mention| !mention.is_demanded).map(|mention| &mention.evidence);
+    let suggested = mentioned.iter().filter(|mention| !mention.is_demanded()).map(|mention| &mention.evidence);
     let suggested = suggested.filter(|evidence| !has_own || is_alternative(evidence));
     let mut distinct: Vec<Evidence> = Vec::new();
     for evidence in demands(mentioned).chain(suggested).filter(|evidence| !(has_own && evidence.is_incidental())) {
@@ -197,7 +214,7 @@ fn is_conditional(blocks: &[Block], opening: &str) -> bool {
         // "3a. Short form" and "3b. Long form" are cases, where "3b. Watch it" is one more thing to do.
         (is_lettered && !opening.split(' ').any(is_order))
             || mentions(opening, CONDITIONS)
-            || mentions(opening, "when, unless, only, run for, alternative*, never")
+            || mentions(opening, "when, unless, only, once per, run for, alternative*, never")
     } else {
         starts_with(opening, "if, when, optionally")
             || names_a_case(opening)
@@ -206,21 +223,14 @@ fn is_conditional(blocks: &[Block], opening: &str) -> bool {
                 "optional, conditional*, alternative to, first time, first invocation, first run only, on first run, the first run",
             )
     };
-    let says = |block: &Block, phrases: &str| mentions(&without_code(&block.text), phrases);
-    // Further down, "it" is mostly something other than the step.
-    is_hedged
-        || blocks.iter().any(|block| says(block, "skip this, skip if"))
-        || blocks.iter().take(2).any(|block| says(block, "skip it"))
+    is_hedged || blocks.iter().any(|block| mentions(&without_code(&block.text), "skip this, skip if"))
 }
 
-/// A catalogue has one program's commands, a section for each, from which the agent takes those that it needs.
-fn is_catalogue(steps: &[Step]) -> bool {
-    let mut commands: Vec<_> = steps.iter().filter_map(|step| step.evidence.first()).collect();
-    commands.dedup();
-    commands.iter().filter_map(|command| command.program()).any(|program| {
-        let sections = commands.iter().filter(|other| other.program() == Some(program)).count();
-        let is_script = program.contains('.');
-        let other_sections_allowed = if is_script { 1 } else { 0 };
-        program != "git" && sections >= SECTIONS_OF_A_CATALOGUE && steps.len() - sections <= other_sections_allowed
-    })
+/// Whether the title says that the commands under it are to be offered or looked up.
+fn is_for_reference(blocks: &[Block], title: &str) -> bool {
+    let numbered = title.split_once([':', '—']).filter(|(label, _)| label.contains(char::is_numeric));
+    let title = numbered.map_or(title, |(_, rest)| rest);
+    let says_to_run = title.contains('`') || blocks.iter().any(|it| !it.is_fence() && starts_with(&it.text, "run"));
+    (starts_with(title, OFFERS) && !says_to_run)
+        || (blocks[0].is_heading() && !is_order(title) && mentions(title, REFERENCES))
 }

@@ -36,7 +36,10 @@ impl Command {
         let mut given = details_of(call, subcommand_count);
         given.extend(piped_into(run));
         let counts = match strictness {
-            Strictness::Inferred => is_same || self.is_near(call),
+            Strictness::Inferred => {
+                let lacks_dry_run = self.details.iter().any(|it| it == "--dry-run") && !call.has("--dry-run");
+                (is_same || self.is_near(call)) && !lacks_dry_run
+            }
             Strictness::Required => {
                 let is_in_doubt = run.is_conditional || run.is_unfinished || !is_in_folder;
                 let lacks_coverage = self.needs_coverage && !run.is_under_coverage;
@@ -65,9 +68,13 @@ impl Command {
         [&self.program].into_iter().chain(&self.subcommands).map(String::as_str).collect()
     }
 
-    /// Whether a match that is this close has another word in the place of this command's subcommand.
-    pub(super) fn lacks_subcommand_at(&self, closeness: usize) -> bool {
-        closeness < WEIGHT_OF_A_SUBCOMMAND * self.subcommands.len()
+    /// Whether the call has the other command's word where that first differs from this one. A word that the skill
+    /// itself uses there is a subcommand, and no sample value.
+    pub(super) fn is_rather(&self, other: &[String], call: &Invocation) -> bool {
+        match self.first_words().iter().zip(other).position(|(own, its)| own != its) {
+            None | Some(0) => false,
+            Some(at) => has_subcommands(call, &other[1..=at]),
+        }
     }
 
     /// Whether the call likely does what this command does, though it is another.

@@ -14,7 +14,9 @@ use crate::analysis::shell::runs::{Run, runs};
 
 /// Hermes's tools, but for those whose work a shell command can do as well.
 const TOOLS: &str = "{delegate_task,web_search,web_extract,image_generate,text_to_speech,vision_analyze,cronjob,\
-    session_search,send_message,skill_manage,browser_*,kanban_*,mcp_*}";
+    session_search,send_message,skill_manage,WebSearch,WebFetch,google_web_search,web_fetch,browser_*,kanban_*,mcp_*}";
+/// Each agent has a name of its own for these.
+const BASIC_TOOLS: &str = "{{read,write,edit,view}_file,file_{read,write},list_dir*,apply_patch,run_*command}";
 /// Programs that skills often name, and of which the shell's grammar knows nothing.
 const COMMON_PROGRAMS: &str = "{pytest,ruff,mypy,eslint,prettier,tsc,jest,vitest,ffmpeg,terraform,helm,mvn,gradle,\
     dotnet,brew,black,flake8,pylint,pyright,coverage,pre-commit,biome,playwright,shellcheck,semgrep,mvnw,gradlew,\
@@ -27,27 +29,41 @@ const TOO_LONG_FOR_A_PATH: usize = 120;
 
 pub struct Mention {
     pub evidence: Evidence,
-    /// The wording leaves the agent no choice.
-    pub is_demanded: bool,
+    pub force: Force,
+}
+
+/// How firmly the wording asks for something.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Force {
+    /// It is an example, or stands under a condition.
+    Suggested,
+    /// It installs what may be there already.
+    Installing,
+    /// It mostly serves another command, as inline code, a pipe's later stage or a `cat` does.
+    Auxiliary,
+    /// It is demanded if it is a tool, but it may be a function in the project's code.
+    Guessed,
+    Demanded,
 }
 
 impl Mention {
     pub fn demanded(evidence: Evidence) -> Self {
-        Self { evidence, is_demanded: true }
+        Self { evidence, force: Force::Demanded }
     }
 
-    pub fn suggested(evidence: Evidence) -> Self {
-        Self { evidence, is_demanded: false }
+    pub fn is_demanded(&self) -> bool {
+        matches!(self.force, Force::Demanded | Force::Guessed)
     }
 }
 
-/// The same mentions with none demanded, for text that stands under a condition.
-pub fn as_suggestions(mentions: Vec<Mention>) -> Vec<Mention> {
-    mentions.into_iter().map(|mention| Mention::suggested(mention.evidence)).collect()
+/// The same mentions with none demanded, for text that stands under a condition. A guess is not worth keeping there.
+pub fn as_suggestions(mut mentions: Vec<Mention>) -> Vec<Mention> {
+    mentions.retain(|mention| mention.force != Force::Guessed);
+    mentions.into_iter().map(|mention| Mention { force: Force::Suggested, ..mention }).collect()
 }
 
 pub fn demands(mentioned: &[Mention]) -> impl Iterator<Item = &Evidence> {
-    mentioned.iter().filter(|mention| mention.is_demanded).map(|mention| &mention.evidence)
+    mentioned.iter().filter(|mention| mention.is_demanded()).map(|mention| &mention.evidence)
 }
 
 pub fn is_tool(name: &str) -> bool {
@@ -71,11 +87,13 @@ impl Programs {
         call.is_known || is_common || self.own.contains(&call.program)
     }
 
-    /// Whether the word may be the name of an MCP server's tool, as `list_issues` and `Linear:list-issues` may.
-    pub fn may_be_tool(&self, word: &str) -> bool {
+    /// A call of this word, if it may be the name of a tool, as `list_issues` and `Linear:list-issues` may.
+    pub fn call_of(&self, word: &str) -> Option<Mention> {
         static NAME: LazyLock<Regex> =
             LazyLock::new(|| Regex::new("^([a-z]+(_[a-z]+)+|[A-Z][A-Za-z]+:[a-z]+([-_][a-z]+)+)$").unwrap());
-        self.has_mcp_tools && NAME.is_match(word)
+        let force = if is_tool(word) || self.has_mcp_tools { Force::Demanded } else { Force::Guessed };
+        (is_tool(word) || (NAME.is_match(word) && !is_like(BASIC_TOOLS, word)))
+            .then(|| Mention { evidence: Evidence::Tool(word.to_owned()), force })
     }
 }
 
@@ -83,17 +101,24 @@ impl Programs {
 pub fn in_command(text: &str) -> Vec<Mention> {
     let mut found = Vec::new();
     for run in runs(&without_placeholders(&without_templates(&text.replace("\\\n", " ")))) {
-        // The file that a sample shows is a sample too.
-        found.extend(files_read(&run).into_iter().filter_map(file_to_read).map(Mention::suggested));
+        // A document's path on a line of its own is no command.
+        let path = run.path.to_string_lossy();
+        let is_document = is_like(DOCUMENTS, &run.call.program);
+        let files = if is_document { vec![path.as_ref()] } else { files_read(&run) };
+        let force = if run.is_conditional || is_document { Force::Suggested } else { Force::Auxiliary };
+        found.extend(files.into_iter().filter_map(file_to_read).map(|evidence| Mention { evidence, force }));
         let is_own_function = text.contains(&format!("{}()", run.call.program));
-        if !is_own_function && let Some(command) = Command::sample(&run) {
-            found.push(Mention { evidence: Evidence::Command(command), is_demanded: must_be_run(&run) });
+        if !is_own_function
+            && !is_document
+            && let Some(command) = Command::sample(&run)
+        {
+            found.push(Mention { evidence: Evidence::Command(command), force: force_of(&run) });
         }
     }
     found
 }
 
-fn must_be_run(run: &Run) -> bool {
+fn force_of(run: &Run) -> Force {
     // What is installed already need not be installed, but a new dependency of the project must be added.
     let operands = &run.call.operands;
     let adds_dependency =
@@ -101,9 +126,15 @@ fn must_be_run(run: &Run) -> bool {
     let installs = operands.iter().take(2).any(|word| is_like("{install,add}", &word.text))
         && is_like("{pip,pipx,uv,apt,apt-get,brew,cargo,gem,go,npm,pnpm,yarn,bun,playwright}", &run.call.program)
         && !adds_dependency;
-    // Inline code has no name to look for, so any will do.
-    let is_inline_code = run.call.grammar.language.is_some();
-    !installs && !is_inline_code && !run.is_conditional && !run.is_piped
+    if run.is_conditional {
+        Force::Suggested
+    } else if installs {
+        Force::Installing
+    } else if run.call.grammar.language.is_some() || run.is_piped {
+        Force::Auxiliary
+    } else {
+        Force::Demanded
+    }
 }
 
 /// The end of the path, after any variable in it. `None` unless it names one certain document.
@@ -112,7 +143,8 @@ pub fn file_to_read(path: &str) -> Option<Evidence> {
     let after_variable =
         after_variable.strip_prefix('$').and_then(|rest| rest.split_once('/')).map_or(after_variable, |(_, end)| end);
     let end = after_variable.trim_start_matches(['~', '/']).trim_start_matches("../").trim_start_matches("./");
-    let is_document = (is_like(DOCUMENTS, end) || is_like(SCRIPTS, end)) && end.len() < TOO_LONG_FOR_A_PATH;
+    let is_document =
+        [DOCUMENTS, SCRIPTS, "?*/?*.[a-z]*"].iter().any(|kind| is_like(kind, end)) && end.len() < TOO_LONG_FOR_A_PATH;
     let is_pattern = end.contains(['*', '{', '<', '$', ' ', '[', ':']) || end.contains("path/to") || path.contains(' ');
     let may_be_part_of_name =
         !end.contains('/') && (end.starts_with(['.', '-']) || (end.starts_with('_') && end != path));

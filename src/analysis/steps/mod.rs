@@ -7,9 +7,11 @@
 //! 3. `inferred` makes a step of each, with the `evidence` that the `reader` finds in its `fences` and `prose`.
 //! 4. `choice` drops the lists that add nothing, and picks the main procedure.
 //! 5. `declared` adds the steps that the front matter requires.
+//! 6. `tentative` adds the other numbered lists, which count only once an agent follows them.
 //!
-//! Then each tool `call` is credited to the steps in a `progress`, which gives the `checklist`. `matching`
-//! compares a `command` in its `normal` form, and `tasks` looks into package scripts and make targets.
+//! Then each tool `call` is credited to the steps in a `progress`, which gives the `checklist` of the procedures that
+//! are `followed`. `matching` compares a `command` in its `normal` form, and `tasks` looks into package scripts and
+//! make targets.
 
 mod call;
 mod checklist;
@@ -19,6 +21,7 @@ mod declared;
 mod document;
 mod evidence;
 mod fences;
+mod followed;
 mod front_matter;
 mod inferred;
 mod matching;
@@ -34,6 +37,7 @@ mod reader;
 mod repairs;
 mod skill;
 mod tasks;
+mod tentative;
 #[cfg(test)]
 mod tests;
 mod title;
@@ -68,8 +72,10 @@ impl Skill {
         let mut steps = inferred::steps(&reader, &procedures);
         choice::drop_asides(&document, &procedures, &mut steps);
         declared::apply(&text, &front, &mut steps)?;
-        let main_procedure = choice::main_procedure(&procedures, &steps);
-        Ok(Self { name: shortened(front.name().unwrap_or(name)), steps, main_procedure })
+        let main_procedure = choice::main_procedure(&reader, &procedures, &steps);
+        let subcommands = reader.subcommands(&steps);
+        tentative::add(&reader, &procedures, &mut steps);
+        Ok(Self { name: shortened(front.name().unwrap_or(name)), steps, main_procedure, subcommands })
     }
 }
 

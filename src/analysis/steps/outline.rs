@@ -33,11 +33,8 @@ const COLLECTION_HEADINGS: &str = "workflows, procedures, recipes, patterns, usa
     models, cases, scenarios, techniques, strategies, methods, modes, approaches, types, categories";
 /// A first heading that starts so begins a sequence, which no catalogue does.
 const OPENING_VERBS: &str = "init*, install, detect, scaffold, open, start, connect, prepare";
-/// The sentence before a list may say by these that it is a procedure, or that it is none.
+/// The sentence before a list may say by these that it is a procedure.
 const INTRODUCES_STEPS: &str = "steps, workflow, procedure, process, in order, this order, sequence";
-const INTRODUCES_OTHER: &str = "options, rules, tips, pitfalls, examples, one of, ways, questions, either, principles";
-/// "Create" and "creating" have this many in common.
-const LETTERS_OF_A_STEM: usize = 5;
 
 pub const MOST_STEPS: usize = 100;
 /// How many of a part's first blocks are searched for a command that makes it an order.
@@ -46,8 +43,8 @@ const OPENING_BLOCKS: usize = 4;
 pub struct Procedure {
     pub steps: Vec<OutlinedStep>,
     pub scope: Scope,
-    /// Its steps are headings that no word calls steps, as the entries of a catalogue are too.
-    pub may_be_catalogue: bool,
+    /// Its steps are headings that mostly name a topic, and give no order.
+    pub has_topics: bool,
 }
 
 impl Procedure {
@@ -127,7 +124,7 @@ fn procedures_in(reader: &Reader<'_>, section: &Section<'_>) -> Vec<Procedure> {
     if says_only_steps(section.title) && sequences.is_empty() && body.iter().any(fences::is_shell) {
         let step = OutlinedStep { blocks: section.body.start - 1..section.body.end, is_optional: section.is_optional };
         let scope = if section.depth == 1 { Scope::General } else { Scope::SpecialCase };
-        procedures.push(Procedure { steps: vec![step], scope, may_be_catalogue: false });
+        procedures.push(Procedure { steps: vec![step], scope, has_topics: false });
     }
     procedures
 }
@@ -180,12 +177,14 @@ fn is_procedure(reader: &Reader<'_>, section: &Section<'_>, sequence: &[Part<'_>
         Some(_) if section.depth == 0 || names_a_task(section.title) => orders * 2 >= sequence.len(),
         _ => orders * 3 >= sequence.len() * 2,
     };
+    // Headings with ordered lists under them name procedures, not steps.
+    let lists =
+        count(&|part| document.blocks[part.blocks.clone()].iter().any(|it| matches!(it.kind, Kind::Item(Some(_)))));
+    if section.depth == 0 && lists > 1 && are_topics(sequence) {
+        return false;
+    }
     if first.numbering.is_none() {
-        // Headings with ordered lists under them name procedures, not steps.
-        let has_list = |part: &Part<'_>| {
-            document.blocks[part.blocks.clone()].iter().any(|block| matches!(block.kind, Kind::Item(Some(_))))
-        };
-        return count(&has_list) == 0 && (is_mostly_orders || (first.level == BULLET && is_under_steps));
+        return lists == 0 && (is_mostly_orders || (first.level == BULLET && is_under_steps));
     }
     let introduction = sentence_before(document, section, first);
     let is_under_procedure_heading = mentions(section.title, PROCEDURE_HEADINGS) || says_only_steps(section.title);
@@ -196,11 +195,13 @@ fn is_procedure(reader: &Reader<'_>, section: &Section<'_>, sequence: &[Part<'_>
     if is_description(introduction) && introduction.ends_with(':') && mentions(introduction, "will, script") {
         return false;
     }
-    if mentions(introduction, INTRODUCES_OTHER) {
-        return is_under_procedure_heading && orders > 1;
-    }
-    let opens_with_run = first.level == ITEM && starts_with(first.title, "run, execute");
-    is_under_procedure_heading || is_mostly_orders || opens_with_run
+    is_under_procedure_heading || is_mostly_orders
+}
+
+/// Whether the parts are headings of which most give no order.
+fn are_topics(sequence: &[Part<'_>]) -> bool {
+    let orders = sequence.iter().filter(|part| part.is_named() || is_order(part.title)).count();
+    sequence[0].level < PARAGRAPH && orders * 2 < sequence.len()
 }
 
 fn is_collection(heading: &str) -> bool {
@@ -215,48 +216,30 @@ fn names_a_task(heading: &str) -> bool {
 /// Whether its first blocks demand something, or it is an item that leads to a fence.
 fn orders_a_command(reader: &Reader<'_>, part: &Part<'_>) -> bool {
     let blocks = &reader.document.blocks[part.blocks.clone()];
-    let says_so = |block: &Block| block.text.split(". ").any(|sentence| starts_with(sentence, "run, execute, read"));
     // Headings with no numbers and with a command each are a catalogue.
     let has_command = part.numbering.is_some()
         && demands(&reader.mentions_in(&blocks[..blocks.len().min(OPENING_BLOCKS)])).next().is_some();
-    blocks.iter().take(2).any(says_so)
-        || has_command
-        || (part.level >= ITEM && blocks.get(2).is_some_and(Block::is_fence))
+    has_command || (part.level >= ITEM && blocks.get(2).is_some_and(Block::is_fence))
 }
 
 fn procedure_of(document: &Document<'_>, section: &Section<'_>, sequence: &[Part<'_>]) -> Procedure {
     let is_named = sequence.iter().any(Part::is_named);
     let is_tutorial = mentions(section.title, "quick start, quickstart");
-    let is_offered = mentions(section.title, "default, how it works")
-        || repeats_page_title(document, section.title)
+    let is_offered = mentions(section.title, "default, how it works, workflow")
         || (mentions(section.title, PROCEDURE_HEADINGS) && !is_collection(section.title) && !is_tutorial);
     let mut steps: Vec<_> = sequence.iter().flat_map(|part| steps_of(document, part)).collect();
     for step in &mut steps {
         step.is_optional |= section.is_optional;
     }
-    let introduction = sentence_before(document, section, &sequence[0]);
-    let is_for_a_case = starts_with(introduction, "if") && !introduction.ends_with('.');
-    let is_called_steps = mentions(section.title, "workflow, steps, protocol, process")
-        || mentions(introduction, "in order, this order")
-        || starts_with(sequence[0].title, OPENING_VERBS);
     let is_most_of_skill = count_blocks(&steps) * 2 > document.blocks.len();
-    let scope = if is_for_a_case {
-        Scope::SpecialCase
-    } else if (section.depth == 1 && says_only_steps(section.title)) || (is_most_of_skill && is_named) {
+    let scope = if (section.depth == 1 && says_only_steps(section.title)) || (is_most_of_skill && is_named) {
         Scope::Whole
     } else if is_most_of_skill || section.depth == 0 || (section.depth == 1 && is_offered) {
         Scope::General
     } else {
         Scope::SpecialCase
     };
-    Procedure { steps, scope, may_be_catalogue: !is_named && !is_called_steps && sequence[0].level < PARAGRAPH }
-}
-
-/// Whether the heading's verb starts the page's title, as with "Request one" in "Requesting a review".
-fn repeats_page_title(document: &Document<'_>, heading: &str) -> bool {
-    let stem = |title: &str| plain(title).chars().take(LETTERS_OF_A_STEM).collect::<String>();
-    let title = document.blocks.first().filter(|first| first.kind == Kind::Heading(1));
-    title.is_some_and(|title| stem(&title.text) == stem(heading))
+    Procedure { steps, scope, has_topics: are_topics(sequence) }
 }
 
 /// The part itself, or the steps in it if it is a phase: one that holds a "Step 1" or a "2.1".
@@ -288,5 +271,5 @@ fn is_about(heading: &str, topics: &str) -> bool {
         return !mentions(heading, "what to do, invoked, activated, asked, when user, when the user");
     }
     let leads_with_procedure = starts_with(heading, "workflow, procedure, steps") && !mentions(heading, "example*");
-    mentions(heading, topics) && !leads_with_procedure && !mentions(heading, "integration test*")
+    mentions(heading, topics) && !leads_with_procedure
 }

@@ -9,11 +9,11 @@ use regex::Regex;
 /// These make what follows a matter of choice or circumstance.
 pub const CONDITIONS: &str = "if, optional*, conditional*, as needed, when needed, where needed, as appropriate, \
     only when, only for, only on, in case, alternatively, otherwise, or ask, e g, example*, such as, typically, fallback, \
-    one time, first time, next session, on failure, on error, should it, should the, macos, linux, windows, \
+    one time, first time, next session, on failure, on error, should it, should the, on macos, on linux, on windows, \
     approval, approves, confirms, confirmation, pick one, choose one, when you need, when necessary";
 /// These do so only near the start of a clause. Further on they mostly explain.
 const OPENING_CONDITIONS: &str = "when, unless, may, can, could, might, later, prefer, consider, suggest, recommend, \
-    offer";
+    offer, macos, linux, windows";
 /// How many words are near the start.
 const OPENING_WORDS: usize = 3;
 /// These name something in order to warn against it.
@@ -42,7 +42,7 @@ pub const VERBS: &str = "activate, add, address, adjust, analyse, analyze, annou
     understand, unpack, update, upgrade, upload, validate, verify, wait, watch, write";
 /// These only sound like a condition or a ban.
 const IDIOMS: &str = "when done, when finished, when ready, see if, see whether, check if, check whether, \
-    determine if, determine whether, do not forget, don't forget, do not skip, never skip, not optional, read-only, \
+    determine if, determine whether, stop if, abort if, do not forget, don't forget, do not skip, never skip, not optional, read-only, \
     linux/macos, macos/linux, show the user what, only then";
 
 /// Whether the text has one of the phrases, whatever its case and punctuation.
@@ -105,7 +105,7 @@ pub fn is_order(text: &str) -> bool {
 
 /// As "For Python" does.
 pub fn names_a_case(text: &str) -> bool {
-    starts_with(text, "for") && !mentions(text, "for each, for every, for all, for example")
+    starts_with(text, "for") && !mentions(text, "for each, for every, for all, for any, for example")
 }
 
 /// Whether the sentence tells what something does or is, rather than what to do.

@@ -12,6 +12,7 @@ pub use super::call::Call;
 pub use super::checklist::Checklist;
 use super::checklist::{CheckResults, Line, State};
 use super::evidence::Evidence;
+use super::followed::Tallies;
 use super::skill::{Skill, Step};
 use crate::analysis::shell::runs::runs;
 
@@ -92,7 +93,8 @@ impl Progress {
                 action.is_work() || call.delegates() || (action.reads_the_project() && only_looks(skill));
             let mut matches = matching_steps(skill, action);
             matches.retain(|found| !self.spent.contains(&(found.index, found.position)));
-            let matches_in_procedures = matches.iter().filter(|found| found.step.procedure.is_some()).count();
+            let is_listed = |found: &&Match<'_>| found.step.procedure.is_some() && !found.step.is_tentative;
+            let matches_in_procedures = matches.iter().filter(is_listed).count();
             for rivals in matches.chunk_by(are_in_one_procedure) {
                 let Some(best) = self.best_of(skill, rivals) else { continue };
                 if !best.step.is_shown_by(best.evidence) && !self.attempts.contains_key(&best.index) {
@@ -103,7 +105,7 @@ impl Progress {
                 self.attempts.insert(best.index, succeeded);
                 attempts.push(Attempt { index: best.index, succeeded });
 
-                if best.evidence.is_incidental() {
+                if best.evidence.is_incidental() || best.step.is_tentative {
                     continue;
                 }
                 self.has_worked = true;
@@ -193,10 +195,13 @@ impl Progress {
         let mut lines = Vec::new();
         for (index, step) in skill.steps.iter().enumerate() {
             let is_followed = step.procedure.is_some_and(|procedure| followed.contains(&procedure));
+            if step.is_tentative && !is_followed {
+                continue;
+            }
             let applies = is_followed || step.is_declared;
             let is_skipped =
                 (stage == Stage::Finished && applies) || (is_followed && self.has_tried_later(skill, index));
-            let state = match self.state_by_evidence(index, step, checks) {
+            let state = match self.state_by_evidence(skill, index, checks) {
                 Some(state) => state,
                 None if is_skipped => State::Missing,
                 None => State::Pending,
@@ -205,6 +210,7 @@ impl Progress {
             let mut evidence: Vec<_> = telling.map(|each| each.describe(step.strictness())).collect();
             evidence.dedup();
             lines.push(Line {
+                index,
                 title: step.title.clone(),
                 line: step.line,
                 procedure: step.procedure,
@@ -218,7 +224,8 @@ impl Progress {
     }
 
     /// `None` for a step that should have evidence and has none.
-    fn state_by_evidence(&self, index: usize, step: &Step, checks: &CheckResults) -> Option<State> {
+    fn state_by_evidence(&self, skill: &Skill, index: usize, checks: &CheckResults) -> Option<State> {
+        let step = &skill.steps[index];
         let outcome = match step.evidence.first() {
             Some(Evidence::Check(name)) => checks.get(name),
             _ => self.attempts.get(&index),
@@ -230,61 +237,24 @@ impl Progress {
             return Some(State::Optional);
         }
         let may_be_done_unseen = self.is_delegated && !step.is_declared;
-        if step.evidence.is_empty() || may_be_done_unseen {
+        let may_be_code = step.may_name_code && !self.attempts.keys().any(|other| skill.steps[*other].may_name_code);
+        if step.evidence.is_empty() || may_be_done_unseen || may_be_code {
             return Some(State::Uncheckable);
         }
         None
     }
 
-    /// The procedures that the agent has begun. Where a skill names a command in several places, the agent is taken to
-    /// follow the procedure that it has got furthest with. If nothing else tells, its work was for the main one.
+    /// If nothing else tells, the work of an agent that has finished was for the main one.
     fn followed_procedures(&self, skill: &Skill, stage: Stage) -> BTreeSet<usize> {
-        let mut followed = self.begun.clone();
-        if !self.has_worked && self.attempts.len() < 2 {
-            return followed;
+        if !self.has_worked && self.begun.is_empty() && self.attempts.len() < 2 {
+            return BTreeSet::new();
         }
-        let mut tallies: BTreeMap<usize, Tally> = BTreeMap::new();
-        for (index, step) in skill.steps.iter().enumerate().filter(|(_, step)| step.is_expected()) {
-            let Some(procedure) = step.procedure else { continue };
-            let tally = tallies.entry(procedure).or_default();
-            tally.expected += 1;
-            let tells = step.procedure == skill.main_procedure || !step.evidence.iter().all(Evidence::is_incidental);
-            tally.tried += usize::from(tells && self.attempts.contains_key(&index));
-        }
-        let furthest = tallies.values().map(Tally::percent_tried).max();
-        // One call is enough only where no other procedure could have been meant.
-        let enough =
-            if tallies.values().filter(|tally| tally.tried > 0).count() == 1 && followed.is_empty() { 1 } else { 2 };
-        for (procedure, tally) in &tallies {
-            let is_half_done =
-                tally.tried >= 2 || tally.percent_tried() >= 50 || skill.main_procedure == Some(*procedure);
-            if tally.tried >= enough && is_half_done && Some(tally.percent_tried()) == furthest {
-                followed.insert(*procedure);
-            }
-        }
-        // What stands before the main procedure prepares for it, and what stands after it takes its place if it
-        // was begun, unless more was done of the main one.
-        let tried = |procedure: usize| tallies.get(&procedure).map_or(0, |tally| tally.tried);
-        if let Some(main) = skill.main_procedure
-            && stage == Stage::Finished
-            && self.begun.iter().all(|other| *other < main || tried(*other) < tried(main))
-        {
-            followed.insert(main);
+        let tallies = Tallies::new(skill, &self.attempts, &self.begun);
+        let mut followed = tallies.followed();
+        if stage == Stage::Finished {
+            followed.extend(tallies.main_if_due());
         }
         followed
-    }
-}
-
-/// How many of a procedure's expected steps have been tried.
-#[derive(Default)]
-struct Tally {
-    expected: usize,
-    tried: usize,
-}
-
-impl Tally {
-    fn percent_tried(&self) -> usize {
-        100 * self.tried / self.expected
     }
 }
 
@@ -300,17 +270,17 @@ fn matching_steps<'a>(skill: &'a Skill, action: &Action) -> Vec<Match<'a>> {
     for (index, step) in skill.steps.iter().enumerate() {
         let by_evidence = step.evidence.iter().enumerate().filter_map(|(position, evidence)| {
             let closeness = evidence.closeness(action, step.strictness())?;
+            if let (Evidence::Command(command), Action::Ran(run)) = (evidence, action)
+                && !step.is_declared
+                && skill.subcommands.iter().any(|other| command.is_rather(other, &run.call))
+            {
+                return None;
+            }
             Some(Match { index, step, evidence, position, closeness })
         });
         if let Some(closest) = by_evidence.max_by_key(|found| found.closeness) {
             matches.push(closest);
         }
-    }
-    // A word that one step has for its subcommand is no sample value in another.
-    let is_guess =
-        |found: &Match<'_>| matches!(found.evidence, Evidence::Command(it) if it.lacks_subcommand_at(found.closeness));
-    if !matches.iter().all(is_guess) {
-        matches.retain(|found| !is_guess(found));
     }
     matches
 }

@@ -3,12 +3,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::document::Document;
-use super::evidence::Evidence;
 use super::fences;
-use super::mention::{self, Mention, Programs, SCRIPTS, as_suggestions};
+use super::mention::{self, Force, Mention, Programs, SCRIPTS, as_suggestions};
 use super::normal::is_usual_subcommand;
 use super::phrases::{
-    BANS, NOT_FOR_THE_AGENT, first_sentence, has_condition, is_description, is_order, last_sentence, mentions,
+    BANS, NOT_FOR_THE_AGENT, VERBS, first_sentence, has_condition, is_description, is_order, last_sentence, mentions,
     starts_with, without_idioms,
 };
 use crate::analysis::shell::is_like;
@@ -34,7 +33,7 @@ pub fn read(text: &str, programs: &Programs) -> Vec<Mention> {
     for index in (1..parts.len()).step_by(2).take(MOST_SPANS) {
         let before = parts[index - 1];
         sentence.push_str(&without_idioms(before));
-        sentence = without_remarks(last_sentence(&sentence));
+        sentence = last_sentence(&sentence).to_owned();
         // What is said after a list of spans holds for each of them.
         let mut later_words = parts[index + 1..].iter().step_by(2).take(MOST_SPANS);
         let after_list = later_words.find(|words| !is_like("{,and,or}", words.trim_matches([' ', ',', '/'])));
@@ -99,17 +98,6 @@ fn with_files_as_code(text: &str) -> String {
     marked.join(" ")
 }
 
-/// A ban in closed brackets says nothing of what follows them.
-fn without_remarks(sentence: &str) -> String {
-    let remark = sentence.rsplit_once('(').and_then(|(before, rest)| Some((before, rest.split_once(')')?)));
-    match remark {
-        Some((before, (inside, after))) if mentions(inside, BANS) && !has_condition(inside) => {
-            format!("{before}{after}")
-        }
-        _ => sentence.to_owned(),
-    }
-}
-
 /// A code span with the words around it.
 struct Span<'a> {
     code: &'a str,
@@ -129,15 +117,18 @@ impl Span<'_> {
     fn read(&self, programs: &Programs) -> Vec<Mention> {
         let name = self.code.split('(').next().unwrap_or(self.code);
         let is_called = starts_with(self.after, "tool, mcp")
-            || mentions(self.word_before(), "call, invoke")
+            || mentions(self.word_before(), "call, invoke, run, tool")
             || (mentions(self.word_before(), "use") && (starts_with(self.after, "to") || name.contains(':')))
             // A tool's name mostly has a verb, and that of a parameter has none.
-            || (mentions(self.word_before(), "use, using, with, via") && mentions(name, "get, list, create, search, update"));
-        if mention::is_tool(name) || (is_called && programs.may_be_tool(name)) {
-            return vec![Mention { evidence: Evidence::Tool(name.to_owned()), is_demanded: self.is_ordered() }];
+            || (mentions(self.word_before(), "use, using, with, via") && mentions(name, VERBS));
+        if (is_called || mention::is_tool(name))
+            && let Some(call) = programs.call_of(name)
+        {
+            return if self.is_ordered() { vec![call] } else { as_suggestions(vec![call]) };
         }
         if self.code.starts_with(&format!("{name}(")) && !name.contains(' ') && !name.ends_with('$') {
-            let called = fences::in_tool_calls(self.code, &Programs::default());
+            let mut called = fences::in_tool_calls(self.code, &Programs::default());
+            called.retain(|mention| mention.force != Force::Guessed);
             return if self.is_ordered() { called } else { as_suggestions(called) };
         }
         if let Some(file) = mention::file_to_read(self.code) {
@@ -210,9 +201,12 @@ impl Span<'_> {
         self.sentence.rsplit(CLAUSE_ENDS).next().unwrap_or_default()
     }
 
-    /// Whether it opens its clause, or closely follows a verb that tells the agent to use it.
+    /// Whether it opens its clause, stands alone in brackets in an order, or closely follows a verb such as "use".
     fn is_ordered(&self) -> bool {
-        self.clause().trim().is_empty() || self.closely_follows("run, rerun, execute, with, using, use, via, call")
+        let is_in_brackets = self.before.ends_with('(') && self.after.starts_with(')') && is_order(self.sentence);
+        self.clause().trim().is_empty()
+            || is_in_brackets
+            || self.closely_follows("run, rerun, execute, with, using, use, via, call")
     }
 
     fn closely_follows(&self, words: &str) -> bool {
@@ -244,20 +238,27 @@ impl Span<'_> {
             self.after,
             "is, are, will, can, does, has, returns, prints, shows, outputs, runs, requires, needs",
         );
-        // "(optionally with a filter)" speaks of its arguments.
-        let same_clause = [" and ", ";", "(optionally "]
-            .iter()
-            .fold(self.after_list, |words, end| words.split(end).next().unwrap_or_default());
         has_condition(self.sentence)
             // The other way to do it is one that calls may not show.
-            || (self.is_last && starts_with(self.after, "or"))
+            || (self.is_last && starts_with(self.after, "or") && !self.after.starts_with(" ("))
             || self.before.ends_with(" like ")
-            || mentions(self.clause(), "whether, automatically")
-            // In "`make` fails → stop" it is part of the condition.
-            || self.after.split_once('→').is_some_and(|(outcome, _)| outcome.contains(char::is_alphabetic) && !outcome.contains('—'))
-            || mentions(self.after.split([',', '(', '—', ';']).next().unwrap_or_default(), "still, fails, failed")
             || is_description(self.sentence)
             || (is_subject && self.after.starts_with(' ') && self.after.trim_start().starts_with(char::is_alphabetic))
-            || mentions(&without_idioms(same_clause), "if, when, unless, optional*, as needed, or ask")
+            || ends_in_condition(&without_idioms(self.after_list))
     }
+}
+
+/// Whether the words after a span have a condition for it: in its own clause, or as the whole of a later one. That in
+/// "(limited to the files, if any)" or in "— if it fails, stop" speaks of something else.
+fn ends_in_condition(words: &str) -> bool {
+    let words = [" and ", ";"].iter().fold(words, |words, end| words.split(end).next().unwrap_or_default());
+    let words = words.split_once('—').filter(|(_, rest)| rest.contains(',')).map_or(words, |(own, _)| own);
+    let mut clauses = words.split([',', '(', ')', '—']);
+    let is_condition = |clause: &str| mentions(clause, "if, when, unless, optional*, as needed, or ask");
+    clauses.next().is_some_and(is_condition)
+        || clauses.any(|it| {
+            is_condition(it)
+                && starts_with(it, "if, when, unless, optional, only, but, as, skip, or")
+                && !it.starts_with("or ")
+        })
 }

@@ -1,13 +1,18 @@
 //! What a run of blocks mentions. A heading or a sentence may make what stands under it a suggestion, or forbid it.
 
+use std::collections::BTreeSet;
+
 use super::document::{Block, Document, Kind};
 use super::evidence::Evidence;
-use super::mention::{Mention, Programs, as_suggestions};
+use super::mention::{Force, Mention, Programs, as_suggestions};
 use super::phrases::{
     BANS, NOT_FOR_THE_AGENT, has_condition, is_description, last_sentence, mentions, names_a_case, starts_with,
     without_code,
 };
+use super::skill::Step;
 use super::{fences, prose};
+
+const MOST_SUBCOMMANDS: usize = 30;
 
 /// What must be known of the whole skill to read a part of it.
 pub struct Reader<'a> {
@@ -29,6 +34,20 @@ impl<'a> Reader<'a> {
         Self { document, fenced, programs: Programs { own, has_mcp_tools } }
     }
 
+    /// The first words of the commands in these steps and in all fences.
+    pub fn subcommands(&self, steps: &[Step]) -> BTreeSet<Vec<String>> {
+        let mut found = BTreeSet::new();
+        for named in steps.iter().flat_map(|step| &step.evidence).chain(self.fenced.iter().map(|(_, named)| named)) {
+            if let Evidence::Command(command) = named
+                && found.len() < MOST_SUBCOMMANDS
+            {
+                found.insert(command.first_words());
+            }
+        }
+        found.remove(&Vec::new());
+        found
+    }
+
     pub fn mentions_in(&self, blocks: &[Block]) -> Vec<Mention> {
         let mut found = Vec::new();
         // The blocks of words that speak of the present one, each with how deeply it is nested.
@@ -45,10 +64,12 @@ impl<'a> Reader<'a> {
                 fences::read(block, &self.programs)
             } else {
                 lead_ins.retain(|(outer, _)| *outer < nesting);
-                prose::read(&block.text, &self.programs)
+                let is_listed =
+                    block.text.starts_with('`') && lead_ins.last().is_some_and(|it| it.1 == Mood::ListsFiles);
+                prose::read(&format!("{}{}", if is_listed { "Read " } else { "" }, block.text), &self.programs)
             };
             match lead_ins.iter().map(|(_, mood)| *mood).max().unwrap_or(Mood::Orders) {
-                Mood::Orders if block.kind != Kind::Aside => found.extend(named),
+                Mood::Orders | Mood::ListsFiles if block.kind != Kind::Aside => found.extend(named),
                 Mood::Forbids => {}
                 _ => found.extend(as_suggestions(named)),
             }
@@ -58,6 +79,10 @@ impl<'a> Reader<'a> {
                 lead_ins.push((nesting, mood));
             }
         }
+        // A guess must not stand in for what is certain.
+        if found.iter().any(|mention| mention.force == Force::Demanded) {
+            found.retain(|mention| mention.force != Force::Guessed);
+        }
         found
     }
 }
@@ -66,6 +91,8 @@ impl<'a> Reader<'a> {
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Mood {
     Orders,
+    /// It says to read what follows.
+    ListsFiles,
     Suggests,
     Forbids,
 }
@@ -76,9 +103,7 @@ impl Mood {
         let last = last_sentence(&text);
         // A whole sentence before a fence is a remark of its own.
         let introduces = !last.ends_with(['.', '!']);
-        // After "Run the script.", further sentences only tell what it does and does not do.
-        let may_speak_against = introduces && !(starts_with(&text, "run, execute") && last != text);
-        if mentions(last, NOT_FOR_THE_AGENT) || (may_speak_against && starts_with(last, BANS)) {
+        if mentions(last, NOT_FOR_THE_AGENT) || (introduces && starts_with(last, BANS)) {
             return Self::Forbids;
         }
         let opens_with_condition = is_case(block) || starts_with(&text, "if, when") || starts_with(last, "if, when");
@@ -88,12 +113,12 @@ impl Mood {
             && !mentions(last, "with, using, run");
         if opens_with_condition
             || only_writes_it
-            || (may_speak_against && describes)
+            || (introduces && (describes || mentions(last, "when, unless")))
             || (has_condition(last) && (introduces || last == text))
         {
             return Self::Suggests;
         }
-        Self::Orders
+        if last.ends_with(':') && starts_with(last, "read, load") { Self::ListsFiles } else { Self::Orders }
     }
 }
 

@@ -1,5 +1,8 @@
 //! A skill as its steps. These types are stored in private notes, so their keys must not change.
 
+use std::collections::BTreeSet;
+use std::ops::Not;
+
 use serde::{Deserialize, Serialize};
 
 use super::command::{Command, Strictness};
@@ -14,9 +17,12 @@ pub struct Skill {
     /// The one that an agent is taken to follow if it works and shows no sign of another.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub main_procedure: Option<usize>,
+    /// The first words of the commands that it names anywhere, for programs that the shell's grammar does not know.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub subcommands: BTreeSet<Vec<String>>,
 }
 
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Step {
     /// Each sequence of a skill is judged by itself. A step that only the front matter has belongs to none.
     pub procedure: Option<usize>,
@@ -26,6 +32,12 @@ pub struct Step {
     /// The front matter requires it, so it holds the close gate.
     pub is_declared: bool,
     pub is_optional: bool,
+    /// The wording does not make its list a procedure, so it is a step only for an agent that does the rest of that list.
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub is_tentative: bool,
+    /// Its tools may be only functions in the project's code, until the agent calls those of another such step.
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub may_name_code: bool,
     /// Its command is meant to fail, as a new test is.
     pub may_fail: bool,
     /// Any one of these shows that it was done.

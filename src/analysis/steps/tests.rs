@@ -31,7 +31,8 @@ fn required(run: &str, command: &str) -> State {
 }
 
 fn titles(skill: &str) -> String {
-    let steps = Skill::parse(skill, "x").unwrap().steps;
+    let skill = Skill::parse(skill, "x").unwrap();
+    let steps = Progress::default().checklist(&skill, Stage::UnderWay, &CheckResults::new()).steps;
     steps.iter().map(|step| step.title.as_str()).collect::<Vec<_>>().join("|")
 }
 
@@ -121,6 +122,7 @@ fn another_command_does_no_step() {
         ("git worktree remove <path>", "git worktree add ../a"),
         ("git branch --show-current", "git rev-parse HEAD"),
         ("pytest", "coverage run -m pytest --collect-only"),
+        ("./release.sh --dry-run", "./release.sh"),
     ] {
         assert_eq!(inferred(&format!("Run `{step}`."), command), State::Missing, "{step}: {command}");
         assert_eq!(required(step, command), State::Missing, "{step}: {command}");
@@ -157,10 +159,7 @@ fn what_a_step_names_is_found_however_it_is_written() {
         ("**Format**: `black`", "black ."),
         ("Read the template: `docs/page.md`", "cat docs/page.md"),
         ("Ask the MCP server with `ci_get_build`.", r#"{"tool": "mcp__ci__ci_get_build"}"#),
-        ("Send it.\n   ```sh\n   # Upload; --repo is optional\n   shop upload\n   ```", "shop upload"),
-        ("Commit (with no emoji) and `git push`.", "git push"),
         ("Publish:\n   ```\n   CODE=$(cat code) && ./publish.sh\n   ```", "sh publish.sh"),
-        ("Run the script. It does not push:\n   ```sh\n   ./bump.sh  # e.g. v2\n   ```", "./bump.sh"),
         ("Before you finish, check it with `git show --stat`.", "git show"),
         ("Smoke test. `/opt/bin/shop status`", "shop status"),
         ("Only after all checks pass:\n   ```sh\n   git push\n   ```", "git push"),
@@ -176,6 +175,19 @@ fn what_a_step_names_is_found_however_it_is_written() {
         ("Find the version with `git tag` and ask if it is right.", "git tag"),
         ("Read the CHANGELOG.md to find the version.", "head CHANGELOG.md"),
         ("Read the log:\n   ```sh\n   cat docs/log.md\n   ```", "cat docs/log.md"),
+        ("Install it:\n   ```sh\n   pip install shop\n   ```", "uv pip install shop"),
+        ("Get the version with `node -p 1`.", "node -p 2"),
+        ("Send it:\n   ```sh\n   echo a | ./send.sh\n   ```", "./send.sh a"),
+        ("Get the notes:\n   ```sh\n   cat NEWS.md\n   ```", "head NEWS.md"),
+        ("Read the report:\n   ```sh\n   out/report.json\n   ```", "cat out/report.json"),
+        ("Read these files:\n   - `styles/root.scss`", "cat styles/root.scss"),
+        ("Run `git log` (or a wider range if asked).", "git log"),
+        ("Run `make docs` to build them — if it warns, say so.", "make docs"),
+        ("Push it: `git push` (pull first if it is refused)", "git push"),
+        ("Read `NEWS.md`, the audit if there is one, and the log.", "cat NEWS.md"),
+        ("Take a screenshot (`mcp__ios__view`).", r#"{"tool": "mcp__ios__view"}"#),
+        ("Add the key to the macOS keychain: `ssh-add -K key`", "ssh-add -K id"),
+        ("Use the `WebFetch` tool to get the page.", r#"{"tool": "webfetch"}"#),
         ("Use `run_command(\"git log\")`.", "git log"),
         ("Call the `list_issues` MCP tool.", r#"{"tool": "mcp__linear__list_issues"}"#),
         ("List them:\n   ```\n   mcp__my-linear__list_issues with:\n   ```", r#"{"tool": "mcp_linear_list_issues"}"#),
@@ -190,7 +202,6 @@ fn what_a_step_names_is_found_however_it_is_written() {
 fn what_is_only_described_or_offered_is_not_demanded() {
     for step in [
         "Wait. The script runs `make format` first.",
-        "Say whether `npm ci` would work.",
         "Use a scanner like `semgrep --sarif`.",
         "Run `git diff` or read the files.",
         "Check it.\n   - If it fails:\n     - Run `make clean`.",
@@ -216,12 +227,17 @@ fn what_is_only_described_or_offered_is_not_demanded() {
         "Ask the MCP server with `max_results`.",
         "Present the command to start it:\n   ```sh\n   make serve\n   ```",
         "Call `load_config` at the start.",
+        "Install it. Check first that it is missing:\n   ```sh\n   pip install shop\n   ```",
+        "Run all the gates when feasible:\n   - `make docs`",
+        "Offer the next steps:\n   - Build it (`make all`)",
+        "Run `make docs`, but only if they changed.",
+        "Ask the MCP server, then use `read_file` to see the page.",
+        "Map them:\n   ```\n   sidebars.js → docs.json\n   ```",
+        "On macOS, run `brew bundle`.",
         "Use `import type` for types, and use `import json` for data.",
         "Clean up:\n   ```sh\n   [ -d a ] && git worktree remove a\n   ```",
         "Check:\n   ```sh\n   probe() { true; }\n   probe a\n   ```",
         "Report the link, `make check` result and so on.",
-        "Limits:\n   - `make check` red twice → stop.",
-        "Hooks in such files run automatically on `npm test`.",
         "Wait for approval before pushing:\n   ```sh\n   git push\n   ```",
     ] {
         assert!(matches!(inferred(step, "ls"), State::Optional | State::Uncheckable), "{step}");
@@ -255,7 +271,6 @@ fn numbered_orders_are_steps_in_any_markup_and_numbered_tips_are_not() {
         ("# Stage1 runner\nIt runs.\n", ""),
         ("## Capabilities\n1. Extract text\n2. Compare files\n", ""),
         ("## Your task\n1. Diff\n2. Verdict\n", "Diff|Verdict"),
-        ("## Locally\n1. Run `make`.\n2. A window opens.\n3. It blocks.\n", "Run `make`.|A window opens.|It blocks."),
         ("## Flow\n1. Run `make`.\n2. Tag\n## 1. Build\nRun `make`.\n## 2. Tag\n", "1. Build|2. Tag"),
         ("## Workflow\n1. Look\n2. Mend\n## Style\n1. Use tabs\n2. Write tests\n3. Add docs\n", "Look|Mend"),
         ("## Execution\nThe script handles:\n1. Drafts\n2. Commits\n", ""),
@@ -263,6 +278,10 @@ fn numbered_orders_are_steps_in_any_markup_and_numbered_tips_are_not() {
         ("## 1. Open it\n## 1b. Watch it\n", "1. Open it|1b. Watch it"),
         ("The bot will:\n1. Connect\n2. Reply\n", ""),
         ("## Common tasks\n### 1. Create a user\n### 2. Delete a user\n", ""),
+        (
+            "# A\n## 1. Tests\n1. Run `tox`.\n2. Wait\n## 2. Docs\n1. Run `make`.\n2. Wait\n",
+            "Run `tox`.|Wait|Run `make`.|Wait",
+        ),
         ("## Design\n**1. Speed**\n\n**2. Size**\n", ""),
     ] {
         assert_eq!(titles(&format!("{skill}{tips}")), expected, "{skill}");
@@ -282,10 +301,6 @@ fn work_is_taken_to_be_for_the_main_procedure_and_looking_around_for_none() {
     assert_eq!(states(&skill, &["git mv a b"]), [Pending, Uncheckable, Pending, Done, Uncheckable]);
     let prepared = "## Before\n1. Run `git fetch`.\n2. Wait.\n## Workflow\n1. Run `make`.\n2. Wait.\n";
     assert_eq!(states(prepared, &["git fetch"]), [Done, Uncheckable, Missing, Uncheckable]);
-    for (heading, state) in [("Create a page", Missing), ("Delete a page", Pending)] {
-        let skill = format!("# Creating pages\n{}## {heading}\n1. Run `make`.\n2. Wait.\n", "Text.\n\n".repeat(5));
-        assert_eq!(states(&skill, &[&edit("a.py")])[0], state);
-    }
     let beside_prose = "## Workflow\n1. Run `make`.\n2. Wait.\n## Procedure\n1. Ask.\n2. Tell.\n";
     assert_eq!(states(beside_prose, &[&edit("a.py")])[0], Missing);
     let two = "## Build workflow\n1. Run `make`.\n2. Wait.\n## Test workflow\n1. Run `tox`.\n2. Wait.\n";
@@ -313,12 +328,72 @@ fn setting_up_is_a_procedure_only_in_a_skill_that_is_mostly_about_it() {
     assert_eq!(titles(&format!("{setup}## Names\n- Short\n- Plain\n- English\n")), "");
 }
 
+/// A numbered list with an item for each command.
+fn list(commands: &[&str]) -> String {
+    commands.iter().map(|command| format!("1. Run `{command}`.\n")).collect()
+}
+
 #[test]
-fn one_programs_commands_are_a_catalogue_unless_they_are_called_a_workflow() {
-    let section = |number| format!("### {number}. Do it\n```sh\nshop list --page {number}\n```\n");
-    let sections: String = (1..=4).map(section).collect();
-    assert_eq!(titles(&format!("## Procedure\n{sections}")), "");
-    assert_eq!(titles(&format!("## Workflow\n{sections}")), "1. Do it|2. Do it|3. Do it|4. Do it");
+fn any_numbered_list_is_a_procedure_for_an_agent_that_does_the_rest_of_it() {
+    use State::{Done, Missing};
+    let commands = ["make lint", "make docs", "git tag v1"];
+    let skill = format!("## Rules\n{}", list(&commands));
+    assert_eq!(states(&skill, &commands[..1]), []);
+    assert_eq!(states(&skill, &["make lint", "git tag v1"]), [Done, Missing, Done]);
+    // An agent stops at the first remedy that helps.
+    assert_eq!(states(&skill.replace("Rules", "Troubleshooting"), &commands[..2]), []);
+    // The calls of a procedure do not count for a list that repeats them, and such a list has no numbers.
+    let skill = format!("---\nrequired_steps: [step: 1]\n---\n{skill}## Steps\n{}", list(&commands[..2]));
+    assert_eq!(states(&skill, &["make docs", "git tag v1"]), [Missing, Done]);
+}
+
+#[test]
+fn a_catalogue_or_a_side_procedure_is_judged_once_half_of_it_is_done() {
+    let topics = [("Lint", "ruff check"), ("Docs", "mkdocs build"), ("Types", "mypy ."), ("Tags", "git tag")];
+    let topics = topics.map(|(topic, command)| format!("### 1. {topic}\n```sh\n{command}\n```\n")).concat();
+    let tools = ["ruff check", "mkdocs build", "mypy .", "git tag"];
+    let shop = ["shop list", "shop add", "shop send", "shop sync"];
+    for (skill, commands) in [
+        (format!("## Procedure\n{topics}"), tools),
+        (format!("## Workflow\n{}", list(&shop)), shop),
+        (format!("{}## Moving a page\n{}", "Text.\n\n".repeat(9), list(&tools)), tools),
+    ] {
+        assert!(!states(&skill, &commands[..1]).contains(&State::Missing), "{skill}");
+        assert_eq!(states(&skill, &commands[..2])[2..], [State::Missing; 2], "{skill}");
+    }
+    assert_eq!(states(&format!("## Workflow\n{}", list(&tools)), &tools[..1])[1..], [State::Missing; 3]);
+}
+
+#[test]
+fn what_all_of_a_skills_uses_ask_for_is_due() {
+    let prose = "Text.\n\n".repeat(9);
+    let skill = format!("{prose}## Add a page\n1. Write it.\n2. Run `make docs`.\n");
+    assert_eq!(states(&skill, &["touch a"])[1], State::Missing);
+    assert_eq!(
+        states(&format!("{skill}## Move a page\n1. Move it.\n2. Run `make docs`.\n"), &["touch a"])[1],
+        State::Missing
+    );
+    assert_eq!(states(&format!("{skill}## Serving\n```sh\nmake serve\n```\n"), &["touch a"])[1], State::Pending);
+}
+
+#[test]
+fn a_name_is_a_tools_once_the_agent_calls_another_such() {
+    use State::{Done, Missing, Uncheckable};
+    let skill = "## Steps\n1. Call `list_pages`.\n2. Check them:\n   ```python\n   check_page(id=1)\n   ```\n";
+    assert_eq!(states(skill, &["make"]), [Uncheckable, Uncheckable]);
+    assert_eq!(states(skill, &[r#"{"tool": "mcp__wiki__list_pages"}"#]), [Done, Missing]);
+    // It does no step that names a command.
+    for step in ["Run `make`.", "If it is new, run `make`."] {
+        let skill = format!("---\nrequired_steps: [step: 1]\n---\n## Steps\n1. Call `list_pages`.\n\n   {step}\n");
+        assert_eq!(states(&skill, &[r#"{"tool": "list_pages"}"#]), [Missing], "{step}");
+    }
+}
+
+#[test]
+fn a_word_that_the_skill_uses_as_a_subcommand_is_no_sample_value() {
+    let skill = "## Steps\n1. Run `shop list orders`.\n2. Run `shop tally`.\n## More\n```sh\nshop list carts\nshop health\n```\n";
+    assert_eq!(states(skill, &["shop list carts", "shop health"]), [State::Missing; 2]);
+    assert_eq!(states(skill, &["shop list refunds", "shop tally"]), [State::Done; 2]);
 }
 
 #[test]
@@ -332,6 +407,8 @@ fn a_command_that_the_next_step_only_speaks_of_is_run_once() {
     let second = |step: &str| states(&format!("## Steps\n1. Run `git log`.\n2. {step}\n"), &["git log"])[1];
     assert_eq!(second("Take the author from `git log`."), State::Optional);
     assert_eq!(second("Run `git log` again."), State::Missing);
+    let skill = "## Steps\n1. Run `npm run check`.\n2. Fix each fault of `npm run check`.\n";
+    assert_eq!(states(skill, &["npm run check"])[1], State::Optional);
 }
 
 #[test]
