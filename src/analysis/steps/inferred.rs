@@ -15,7 +15,7 @@ use super::skill::Step;
 use super::title::shortened;
 
 const CHOICES: &str = "or, either, one of";
-const MOST_EVIDENCE_PER_STEP: usize = 12;
+pub const MOST_EVIDENCE_PER_STEP: usize = 12;
 /// A step that starts so leaves its commands to the user, or to how the work goes.
 const OFFERS: &str = "ask, offer, suggest, provide, recommend, repeat";
 /// A numbered heading with one of these and with no verb is there to be looked up.

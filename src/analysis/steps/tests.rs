@@ -348,6 +348,19 @@ fn any_numbered_list_is_a_procedure_for_an_agent_that_does_the_rest_of_it() {
 }
 
 #[test]
+fn numbered_comments_are_steps_for_an_agent_that_does_the_rest_of_them() {
+    use State::{Done, Missing};
+    let skill = "## Ship\n```sh\n# 1. Lint\nmake lint\n\n# 2. If the docs changed\nmake docs\n# 3. Pack\ncargo package\n\
+        # 4. Tag\ngit tag v1\n```\n";
+    assert_eq!(states(skill, &["make lint"]), []);
+    assert_eq!(states(skill, &["make lint", "git tag v1"]), [Done, Missing, Done]);
+    assert_eq!(states(&skill.replace("Ship", "Examples"), &["make lint", "git tag v1"]), []);
+    assert_eq!(states(&skill.replace(". ", " "), &["make lint", "git tag v1"]), []);
+    let steps = Skill::parse(skill, "x").unwrap().steps;
+    assert_eq!((steps[1].title.as_str(), steps[1].line), ("3. Pack", 8));
+}
+
+#[test]
 fn a_catalogue_or_a_side_procedure_is_judged_once_half_of_it_is_done() {
     let topics = [("Lint", "ruff check"), ("Docs", "mkdocs build"), ("Types", "mypy ."), ("Tags", "git tag")];
     let topics = topics.map(|(topic, command)| format!("### 1. {topic}\n```sh\n{command}\n```\n")).concat();
