@@ -102,6 +102,13 @@ impl Environment {
         variables
     }
 
+    /// Of those, PATH alone.
+    pub fn path_for_check(&self, definition: &Definition) -> Variables {
+        let callers = self.variables.iter().find(|(name, _)| name.as_os_str() == "PATH").map(|(_, path)| path.clone());
+        let path = definition.env.get("PATH").map(OsString::from).or(callers);
+        Variables::from_iter(path.map(|path| ("PATH".into(), path)))
+    }
+
     /// Whether the check's `pass_env` or the user's `shadow.passEnv` asks for the variable.
     pub fn is_declared(&self, name: &str, definition: &Definition) -> bool {
         definition.pass_env.matches(name) || self.passed_by_user.matches(name)

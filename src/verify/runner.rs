@@ -16,6 +16,7 @@ use super::outcome::{Outcome, Ran};
 use super::recent_runs::RecentRuns;
 use super::shared::Shared;
 use crate::base::error::{Error, Result};
+use crate::base::parallel;
 use crate::gate::history::RequiredHistory;
 use crate::gate::{HistoryGap, scope};
 use crate::git::Repo;
@@ -29,7 +30,13 @@ use crate::store::resources::Held;
 pub fn run(shared: &Shared<'_>, repo: &Repo, job: &Job, held: Held, on_progress: OnProgress<'_>) -> Ran {
     let start = Instant::now();
     let mut ran = Ran::new(Outcome::Error);
-    match run_and_sign(shared, repo, job, &held, on_progress, &mut ran) {
+    let look_ahead = || {
+        if shared.sandbox.is_none() {
+            shared.look_through_path(&job.check.definition);
+        }
+    };
+    let (outcome, ()) = parallel::both(|| run_and_sign(shared, repo, job, &held, on_progress, &mut ran), look_ahead);
+    match outcome {
         Ok(outcome) => {
             tracing::debug!(took = ?start.elapsed(), "{job}: {}", format!("{outcome:?}").to_lowercase());
             ran.outcome = outcome;

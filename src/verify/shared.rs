@@ -1,8 +1,10 @@
 //! What all the runs of one `verify` share.
 
+use std::collections::HashMap;
+use std::ffi::{OsStr, OsString};
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, PoisonError};
 
 use super::agent_sandbox::AgentSandbox;
 use super::checkout::{Checkout, Install, Installs, Reuse};
@@ -15,6 +17,7 @@ use super::sandbox::Sandbox;
 use crate::base::error::Result;
 use crate::git::Repo;
 use crate::git::layout::Layout;
+use crate::model::policy::Definition;
 use crate::os::supervisor::{Cancel, Variables};
 use crate::store::cache::Cache;
 use crate::store::checkouts::Home;
@@ -36,8 +39,8 @@ pub struct Shared<'a> {
     pub cancel: Cancel,
     pub environment: Environment,
     pub editable_installs: EditableInstalls,
-    /// The programs on PATH that lead into a working tree. The first run looks for them.
-    pub linked_programs: OnceLock<Vec<PathBuf>>,
+    /// By the value of PATH: the programs on it that lead into a working tree.
+    linked_programs: Mutex<HashMap<Option<OsString>, Vec<PathBuf>>>,
     installs: Installs,
     can_hide: AtomicBool,
 }
@@ -63,7 +66,7 @@ impl<'a> Shared<'a> {
             cancel: options.cancel.child(),
             environment: Environment::of_caller(repo)?,
             editable_installs: EditableInstalls::default(),
-            linked_programs: OnceLock::new(),
+            linked_programs: Mutex::default(),
             installs: Installs::default(),
             can_hide: AtomicBool::new(repo.flag("shadow.hideworktree") != Some(false)),
         })
@@ -106,13 +109,22 @@ impl<'a> Shared<'a> {
     }
 
     /// Finds out ahead of need what on PATH leads into a working tree. That takes thousands of system calls.
-    pub fn look_through_path(&self, variables: &Variables) {
-        self.linked_programs.get_or_init(|| path_links::find(variables, &self.environment.work_trees));
-        self.editable_installs.any_on_path(variables, &self.environment);
+    pub fn look_through_path(&self, definition: &Definition) {
+        let variables = self.environment.path_for_check(definition);
+        self.linked_programs(&variables);
+        self.editable_installs.any_on_path(&variables, &self.environment);
+    }
+
+    /// The programs on this PATH that lead into a working tree.
+    pub fn linked_programs(&self, variables: &Variables) -> Vec<PathBuf> {
+        let mut known = self.linked_programs.lock().unwrap_or_else(PoisonError::into_inner);
+        let path = variables.get(OsStr::new("PATH")).cloned();
+        known.entry(path).or_insert_with(|| path_links::find(variables, &self.environment.work_trees)).clone()
     }
 
     /// Whether a program of this name is on PATH, and is passed over because it leads into a working tree.
     pub fn is_linked_program(&self, name: &str) -> bool {
-        self.linked_programs.get().is_some_and(|programs| programs.iter().any(|program| program.ends_with(name)))
+        let known = self.linked_programs.lock().unwrap_or_else(PoisonError::into_inner);
+        known.values().flatten().any(|program| program.ends_with(name))
     }
 }

@@ -71,6 +71,17 @@ fn a_program_on_path_that_leads_into_the_working_tree_is_passed_over() {
 }
 
 #[test]
+fn such_a_program_is_passed_over_after_a_check_with_a_path_of_its_own() {
+    let policy = "[checks.a]\nrun = 'true'\nenv = { PATH = '/usr/bin:/bin' }\n[checks.b]\nrun = 'shop'\nneeds = ['a']";
+    let repo = Shell::with_policy(policy);
+    let repo = repo.with_first_on_path(&format!("{}/bin", repo.top().display()));
+    repo.ok("mkdir bin $W/bin; echo 'exit 1' >bin/shop; chmod +x bin/shop; ln -s $PWD/bin/shop $W/bin");
+    repo.commit();
+    repo.ok("echo 'exit 0' >bin/shop; shop");
+    repo.run("git -c shadow.hideWorkTree=false shadow verify HEAD").exits(2).says("leads into the working tree");
+}
+
+#[test]
 fn toolchain_variables_pass_but_steer_nothing() {
     let repo = Shell::with_policy(
         &(check("echo \"$CC|$CPPFLAGS|$PYENV_VERSION|$(ls built)\" >$W/seen; touch built") + "keep = ['built']"),

@@ -6,7 +6,6 @@ use std::time::Instant;
 use super::state::{Attempt, Original};
 use super::{command, integrity};
 use crate::base::error::Result;
-use crate::base::parallel;
 use crate::git::stand_in::Refs;
 use crate::model::policy::History;
 use crate::os::files;
@@ -54,12 +53,7 @@ pub fn fill_checkout(attempt: &mut Attempt<'_>, inputs: &Inputs) -> Result<()> {
 /// Returns false if the checkout must be filled anew.
 pub fn update_checkout(attempt: &mut Attempt<'_>, inputs: &Inputs) -> Result<bool> {
     (attempt.on_progress)(Phase::Checkout, b"");
-    let shared = attempt.shared;
-    let (update, ()) = parallel::both(
-        || attempt.checkout.update(&inputs.contents, attempt.next_try.reuse),
-        || shared.look_through_path(&inputs.variables),
-    );
-    let update = update?;
+    let update = attempt.checkout.update(&inputs.contents, attempt.next_try.reuse)?;
     if let Update::Impossible(Some(reason)) = &update {
         attempt.log.remark(&format!("emptied the checkout: {reason}"));
     }
@@ -148,10 +142,10 @@ fn paths_needed_in_sight(attempt: &Attempt<'_>) -> Vec<PathBuf> {
 fn keep_programs_from_work_tree(attempt: &mut Attempt<'_>) -> Result<Guard> {
     let Attempt { shared, checkout, variables, .. } = attempt;
     let environment = &shared.environment;
-    let linked = shared.linked_programs.get_or_init(|| path_links::find(variables, &environment.work_trees));
+    let linked = shared.linked_programs(variables);
     let guard_folder = checkout.drop_box().join("python");
     let guard = Guard::set_up(guard_folder, checkout.seen_root(), environment, &shared.editable_installs, variables)?;
-    path_links::avoid(linked, &checkout.record.join("bin"), variables)?;
+    path_links::avoid(&linked, &checkout.record.join("bin"), variables)?;
     Ok(guard)
 }
 
