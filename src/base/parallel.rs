@@ -1,6 +1,7 @@
 //! Work on several threads. A panic on any of them goes on in the caller.
 
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::LazyLock;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::thread::{ScopedJoinHandle, scope};
 
 const MOST_THREADS: usize = 8;
@@ -15,6 +16,23 @@ pub fn both<A, B: Send>(here: impl FnOnce() -> A, beside: impl FnOnce() -> B + S
         let beside = scope.spawn(beside);
         (here(), join(beside))
     })
+}
+
+/// Runs `work` on this thread. Another takes one `step` after the other for as long, or until a step gives `None`.
+pub fn meanwhile<T>(work: impl FnOnce() -> T, mut step: impl FnMut() -> Option<()> + Send) -> T {
+    let is_done = AtomicBool::new(false);
+    let work_and_tell = || {
+        let result = work();
+        is_done.store(true, Ordering::Relaxed);
+        result
+    };
+    let take_steps = || {
+        while !is_done.load(Ordering::Relaxed) {
+            step()?;
+        }
+        Some(())
+    };
+    both(work_and_tell, take_steps).0
 }
 
 /// One thread's access to the numbered items that all threads of a [`map`] share.
@@ -71,5 +89,6 @@ pub fn map<S: Clone + Send, T: Send>(
 
 /// How many threads are worth starting for work that only computes.
 pub fn threads() -> usize {
-    std::thread::available_parallelism().map_or(1, usize::from).min(MOST_THREADS)
+    static CORES: LazyLock<usize> = LazyLock::new(|| std::thread::available_parallelism().map_or(1, usize::from));
+    MOST_THREADS.min(*CORES)
 }

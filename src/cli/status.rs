@@ -105,7 +105,10 @@ impl Args {
             }
             page.print();
         }
-        Ok(report.verified.into())
+        let answer = report.verified.into();
+        // The end of the process frees a long range faster.
+        std::mem::forget((report, repo.objects.clone()));
+        Ok(answer)
     }
 
     fn judge_named_checks(&self, gate: &Gate<'_>, report: &Report) -> Result<Answer> {

@@ -60,9 +60,9 @@ impl<'a> CheckJudge<'a> {
         }
     }
 
-    pub fn read_ahead(&mut self, subjects: &BTreeSet<TreeId>) {
-        let Gate { repo, tips, .. } = self.gate;
-        self.records.read_ahead(&repo.objects, tips, &self.listed, &Vec::from_iter(subjects.iter().copied()));
+    /// Takes over what has been read of these subjects.
+    pub fn start_from(&mut self, ahead: &Records, subjects: impl IntoIterator<Item = TreeId>) {
+        self.records = ahead.part(&self.listed, subjects);
     }
 
     pub fn judge(&mut self, check: &Check, subject: TreeId) -> Result<CheckReport> {

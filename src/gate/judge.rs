@@ -11,20 +11,32 @@ use super::lineage::{Lineage, Vetting};
 use super::report::{CheckReport, Problem, Report, TreeReport};
 use super::target::Target;
 use crate::base::error::Result;
+use crate::base::id::TreeId;
 use crate::base::parallel;
 use crate::model::policy::{MAINTAINER, Policy, Signers};
+use crate::model::receipt::Signed;
+use crate::store::ledger::Records;
 
 /// Looking for the last pass is too slow for every commit of a long range, so only the newest are explained.
 const MOST_EXPLAINED: usize = 20;
 /// From this many on, threads pay: reading objects and checking signatures is most of the work.
 const MANY_TARGETS: usize = 64;
-const MOST_PRELOADED_TREES: usize = 2000;
+
+/// For each check of a target's policy, its subject or the policy's fault.
+type Subjects = Vec<Result<TreeId>>;
 
 /// One target, with all that is decided about it before its checks are looked at.
 struct Case<'a> {
     target: &'a Target,
     vetting: Vetting,
     detail: Detail,
+}
+
+/// What has been read for several cases at once.
+struct Ahead {
+    records: Records,
+    /// The default branch's subjects, with whose counts of tests a verdict is compared.
+    compared: Vec<TreeId>,
 }
 
 impl Gate<'_> {
@@ -41,26 +53,16 @@ impl Gate<'_> {
     fn judge_all(&self, targets: &[Target], most_explained: usize) -> Result<Report> {
         let threads = if targets.len() < MANY_TARGETS { 1 } else { parallel::threads() };
         if threads > 1 {
-            self.preload_trees(targets, threads);
+            // The lineage is traced on one thread.
+            self.repo.objects.preload_trees(&Vec::from_iter(targets.iter().map(|target| target.tree)), threads);
         }
         let cases = self.cases(targets, most_explained)?;
-        let trees = if threads > 1 {
-            self.judge_in_parallel(&cases, threads)?
-        } else {
-            cases.iter().map(|case| self.judge_tree(case)).collect::<Result<_>>()?
-        };
+        let trees = if threads > 1 { self.judge_in_parallel(&cases, threads)? } else { self.judge_together(&cases)? };
         Ok(Report {
             verified: !trees.is_empty() && trees.iter().all(|tree| tree.verified),
             authority: self.authority.as_ref().map(|authority| authority.branch.label.clone()),
             trees,
         })
-    }
-
-    /// Fills the cache of objects, since the lineage is traced on one thread.
-    fn preload_trees(&self, targets: &[Target], threads: usize) {
-        parallel::map(&self.repo.objects, threads, targets.len().min(MOST_PRELOADED_TREES), |objects, queue| {
-            queue.take(|n| objects.tree(targets[n].tree).ok().map(drop));
-        });
     }
 
     fn cases<'t>(&self, targets: &'t [Target], most_explained: usize) -> Result<Vec<Case<'t>>> {
@@ -100,14 +102,37 @@ impl Gate<'_> {
 
     fn judge_in_parallel(&self, cases: &[Case<'_>], threads: usize) -> Result<Vec<TreeReport>> {
         let copy_gate = self.copier();
-        let reports = parallel::map(self.repo, threads, cases.len(), |repo, queue| {
+        let groups: Vec<_> = cases.chunks(cases.len().div_ceil(threads).min(Signed::BATCH)).collect();
+        let reports = parallel::map(self.repo, threads, groups.len(), |repo, queue| {
             let gate = copy_gate(&repo);
-            queue.take(|n| Some(gate.judge_tree(&cases[n])));
+            queue.take(|n| Some(gate.judge_together(groups[n])));
         });
-        reports.into_iter().collect()
+        Ok(reports.into_iter().collect::<Result<Vec<_>>>()?.into_iter().flatten().collect())
     }
 
-    fn judge_tree(&self, case: &Case<'_>) -> Result<TreeReport> {
+    /// The signers' receipts on all their subjects are read first, so that the signatures are checked in batches.
+    fn judge_together(&self, cases: &[Case<'_>]) -> Result<Vec<TreeReport>> {
+        let Some(last) = cases.last() else { return Ok(Vec::new()) };
+        let subjects = cases.iter().map(|case| self.subjects_of(case.target.tree)).collect::<Result<Vec<_>>>()?;
+        let signers = self.governing(last.target)?.map(|policy| policy.signers.key_ids()).unwrap_or_default();
+        let compared = if last.detail == Detail::Explained { self.subjects_on_default_branch() } else { Vec::new() };
+        let wanted = subjects.iter().flatten().flatten().chain(&compared).copied().collect();
+        let ahead = Ahead { records: Records::ahead(&self.repo.objects, &self.tips, &signers, &wanted), compared };
+        cases.iter().zip(subjects).map(|(case, subjects)| self.judge_tree(case, subjects, &ahead)).collect()
+    }
+
+    fn subjects_on_default_branch(&self) -> Vec<TreeId> {
+        let Some(branch) = &self.destination.default else { return Vec::new() };
+        let subjects = self.repo.objects.commit(branch.tip).and_then(|tip| self.subjects_of(tip.tree));
+        subjects.into_iter().flatten().flatten().collect()
+    }
+
+    fn subjects_of(&self, tree: TreeId) -> Result<Subjects> {
+        let Some(Ok(policy)) = self.policies.of_tree(tree)? else { return Ok(Vec::new()) };
+        policy.checks.iter().map(|check| self.policies.subject(&policy, check, tree)).collect()
+    }
+
+    fn judge_tree(&self, case: &Case<'_>, subjects: Subjects, ahead: &Ahead) -> Result<TreeReport> {
         let start = Instant::now();
         let Case { target, vetting, .. } = case;
         let mut report = TreeReport {
@@ -121,7 +146,7 @@ impl Gate<'_> {
             checks: Vec::new(),
         };
         match self.policies.of_tree(target.tree)? {
-            Some(Ok(policy)) => self.judge_by_policy(case, &policy, &mut report)?,
+            Some(Ok(policy)) => self.judge_by_policy(case, &policy, subjects, ahead, &mut report)?,
             Some(Err(error)) => {
                 tracing::debug!("{} is not verified: its policy cannot be used", target.describe());
                 report.problems.push(error.into());
@@ -146,7 +171,14 @@ impl Gate<'_> {
     }
 
     /// Adds to the report what is wrong with the target's own policy, and the verdict on each of its checks.
-    fn judge_by_policy(&self, case: &Case<'_>, policy: &Arc<Policy>, report: &mut TreeReport) -> Result<()> {
+    fn judge_by_policy(
+        &self,
+        case: &Case<'_>,
+        policy: &Arc<Policy>,
+        subjects: Subjects,
+        ahead: &Ahead,
+        report: &mut TreeReport,
+    ) -> Result<()> {
         if policy.checks.is_empty() {
             report.problems.push(Problem::NoChecks);
         }
@@ -155,9 +187,7 @@ impl Gate<'_> {
         }
         let signers = self.signers_for(policy, &case.vetting);
         let mut judge = CheckJudge::new(self, case.target, policy, &signers, case.detail);
-        let subjects = policy.checks.iter().map(|check| self.policies.subject(policy, check, case.target.tree));
-        let subjects = subjects.collect::<Result<Vec<_>>>()?;
-        judge.read_ahead(&subjects.iter().flatten().copied().collect());
+        judge.start_from(&ahead.records, subjects.iter().flatten().chain(&ahead.compared).copied());
         for (check, subject) in policy.checks.iter().zip(subjects) {
             match subject {
                 Ok(subject) => report.checks.push(judge.judge(check, subject)?),

@@ -33,7 +33,7 @@ impl Target {
             return Err(Error::usage(format!("`{revision}` is not a range of one line of work"))
                 .hint("write A..B, with two dots"));
         }
-        let (start, end) = repo.resolve_both(or_head(from), or_head(to))?;
+        let (start, end) = (repo.resolve(or_head(from))?, repo.resolve(or_head(to))?);
         let commits = repo.commits_beyond(&[end], &[start.0])?;
         // Calling nothing verified would turn a reversed range into a pass.
         if commits.is_empty() {

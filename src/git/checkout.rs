@@ -86,7 +86,12 @@ impl Writer<'_> {
     fn update_part(&self, folders: &Folders<'_>, refs: &Refs) -> Result<()> {
         let Folders { part, work_tree, hidden } = folders;
         let store = hidden.join("objects");
-        files::remove(&store)?;
+        // Removing takes long, so it waits until git is at work.
+        let old_store = hidden.join("old-objects");
+        files::remove(&old_store)?;
+        if store.symlink_metadata().is_ok() {
+            fs::rename(&store, &old_store).cannot("move", &store)?;
+        }
         let mut alternates = part.alternates.clone();
         if let Some(storage) = &part.lfs_storage {
             alternates.push(store_for_moved_lfs(&store, storage)?);
@@ -102,14 +107,15 @@ impl Writer<'_> {
 
         fs::create_dir_all(work_tree).cannot("create", work_tree)?;
         // HEAD is the new tree already. Unlike `read-tree`, this looks at the files on several threads.
-        let updated = self.git(work_tree, hidden)?.args(["checkout", "--quiet", "--force"]).run();
+        let checkout = self.git(work_tree, hidden)?.args(["checkout", "--quiet", "--force"]).start()?;
+        let visible = folders.visible();
+        alternates.push(store);
+        let renewed = files::remove(&visible).and_then(|()| visible_refs.create_repository(&visible, &alternates));
+        let removed = files::remove(&old_store);
+        let updated = checkout.bytes();
         files::remove(&hidden.join("lfs"))?;
         updated.map_err(explain)?;
-
-        let visible = folders.visible();
-        files::remove(&visible)?;
-        alternates.push(store);
-        visible_refs.create_repository(&visible, &alternates)?;
+        renewed.and(removed)?;
         copy_index(&hidden.join("index"), &visible.join("index"))
     }
 

@@ -1,10 +1,15 @@
 //! Git's configuration as it was when the repository was opened.
 
-use super::command::records;
+use super::command::{Git, Running};
+use crate::base::error::Result;
 
 /// Section and variable names are in lower case, as git lists them.
-#[derive(Clone)]
-pub(super) struct Config(Vec<Setting>);
+#[derive(Clone, Default)]
+pub(super) struct Config {
+    settings: Vec<Setting>,
+    /// Git has read the repository's own file, and has reached it as `.git/config`.
+    pub is_of_plain_repository: bool,
+}
 
 #[derive(Clone)]
 struct Setting {
@@ -13,24 +18,30 @@ struct Setting {
 }
 
 impl Config {
-    /// Reads the output of `git config -z --list`.
-    pub fn parse(listing: &[u8]) -> Self {
-        let mut settings = Vec::new();
-        for record in records(listing) {
-            let record = String::from_utf8_lossy(record);
+    pub fn start_listing(git: Git) -> Result<Running> {
+        git.args(["config", "-z", "--list", "--show-scope", "--show-origin"]).start()
+    }
+
+    pub fn from_listing(listing: Running) -> Result<Self> {
+        let listing = listing.bytes()?;
+        let fields: Vec<_> = listing.split(|byte| *byte == 0).collect();
+        let mut config = Self::default();
+        for [scope, origin, setting] in fields.as_chunks().0 {
+            config.is_of_plain_repository |= *scope == b"local" && *origin == b"file:.git/config";
+            let setting = String::from_utf8_lossy(setting);
             // A name alone means true.
-            let (name, value) = record.split_once('\n').unwrap_or((&record, "true"));
-            settings.push(Setting { name: name.to_owned(), value: value.to_owned() });
+            let (name, value) = setting.split_once('\n').unwrap_or((&setting, "true"));
+            config.settings.push(Setting { name: name.to_owned(), value: value.to_owned() });
         }
-        Self(settings)
+        Ok(config)
     }
 
     pub fn names(&self) -> impl Iterator<Item = &str> {
-        self.0.iter().map(|setting| setting.name.as_str())
+        self.settings.iter().map(|setting| setting.name.as_str())
     }
 
     pub fn all(&self, name: &str) -> impl Iterator<Item = &str> {
-        self.0.iter().filter(move |setting| setting.name == name).map(|setting| setting.value.as_str())
+        self.settings.iter().filter(move |setting| setting.name == name).map(|setting| setting.value.as_str())
     }
 
     /// The value that is in force. An empty one counts as none.

@@ -52,7 +52,7 @@ impl Layout {
         }];
 
         let mut parts = Vec::new();
-        let mut entries = HashMap::new();
+        let mut entries = Vec::new();
         let mut shape = Sha256::new();
         while let Some(part) = pending.pop() {
             let submodules = part.list(&mut entries, &mut shape)?;
@@ -73,8 +73,8 @@ impl Layout {
             }
             parts.push(part);
         }
-        let has_attributes = entries.keys().any(|path| path.ends_with(b".gitattributes"));
-        Ok(Self { parts, entries, shape: hex::encode(shape.finalize()), has_attributes })
+        let has_attributes = entries.iter().any(|(path, _)| path.ends_with(b".gitattributes"));
+        Ok(Self { parts, entries: entries.into_iter().collect(), shape: hex::encode(shape.finalize()), has_attributes })
     }
 
     pub fn files(&self) -> impl Iterator<Item = &Path> {
@@ -95,7 +95,7 @@ impl Layout {
 
 impl Part {
     /// Adds its paths to `entries`, and to `shape` what bears on that. It returns the submodules that it meets.
-    fn list(&self, entries: &mut HashMap<Vec<u8>, Kind>, shape: &mut Sha256) -> Result<Vec<Submodule>> {
+    fn list(&self, entries: &mut Vec<(Vec<u8>, Kind)>, shape: &mut Sha256) -> Result<Vec<Submodule>> {
         let mut submodules = Vec::new();
         shape.update([&self.path[..], b"\0"].concat());
         self.objects.walk(self.tree, &mut |inner, entry| {
@@ -106,7 +106,7 @@ impl Part {
             } else if entry.name == b".gitattributes" || entry.kind == Kind::Link {
                 shape.update([&path[..], b"\0", entry.id.as_bytes()].concat());
             }
-            entries.insert(path, entry.kind);
+            entries.push((path, entry.kind));
         })?;
         Ok(submodules)
     }

@@ -2,12 +2,12 @@
 //!
 //! gix reads and writes objects and index files. Refs, configuration and transport go through the git executable,
 //! because gix finds no refs in a reftable repository and opens other users' repositories where git refuses.
-//! `ref_files` spares that process where it only takes reading plain refs.
+//! `ref_files` and `location` spare that process for plain refs and a plain `.git` folder.
 //!
-//! - [`Repo`] is a repository that `repo` has found. `refs`, `history`, `merge`, `settings`, `work_tree` and
+//! - [`Repo`] is a repository that `opening` has found. `refs`, `history`, `merge`, `settings`, `work_tree` and
 //!   `partial_clone` each add the methods for one topic. They all run git through `command`, which logs it.
-//! - [`Objects`] reads its objects. `new_objects` makes them, `trees` walks, compares and edits whole trees, and
-//!   `narrow` cuts parts out of one.
+//! - [`Objects`] reads its objects. `new_objects` makes them, `trees` walks, compares and edits whole trees,
+//!   `narrow` cuts parts out of one, and `preload` reads ahead.
 //! - [`snapshot`] turns the working tree into a tree. [`layout`], [`checkout`] and [`stand_in`] turn a tree back into
 //!   a folder for a check, and [`trace`] tells what that check asked git.
 //! - [`staged`] turns the index into a tree, and [`tree_watch`] waits for either to change. [`edits`] tells what was
@@ -29,6 +29,7 @@ mod full_history;
 mod history;
 mod index;
 pub mod layout;
+mod location;
 mod merge;
 pub mod message_commit;
 mod narrow;
@@ -36,7 +37,9 @@ mod new_objects;
 pub mod notes;
 mod object_cache;
 mod objects;
+mod opening;
 mod partial_clone;
+mod preload;
 pub mod private_notes;
 mod ref_files;
 mod reflog;

@@ -167,6 +167,14 @@ impl Objects {
         self.read(id.0, ObjectKind::Blob).map(Some)
     }
 
+    /// The same for a blob that is seldom too large. It does not look the size up first, which takes half as long again.
+    pub(super) fn small_blob(&self, id: BlobId, limit: u64) -> Result<Option<Vec<u8>>> {
+        match self.read(id.0, ObjectKind::Blob) {
+            Ok(bytes) => Ok((bytes.len() as u64 <= limit).then_some(bytes)),
+            Err(_) => self.blob(id, limit),
+        }
+    }
+
     pub fn tree(&self, id: TreeId) -> Result<Arc<[Entry]>> {
         if id == self.empty_tree() {
             return Ok(Arc::default());

@@ -12,8 +12,8 @@ use super::convert::from_gix;
 use super::repo::Repo;
 use crate::base::id::Id;
 
-/// All worktrees share the refs below these.
-const SHARED: [&str; 5] = ["refs/heads", "refs/notes", "refs/remotes", "refs/shadow", "refs/tags"];
+/// Each worktree has its own refs below these. All worktrees share the rest of `refs/`.
+const PER_WORKTREE: [&str; 3] = ["refs/bisect", "refs/rewritten", "refs/worktree"];
 /// A larger `packed-refs` is mapped into memory, and not read.
 const LARGEST_READ: u64 = 32 << 10;
 
@@ -44,8 +44,25 @@ pub(super) fn list(repo: &Repo, names: &[&str]) -> Option<Vec<Ref>> {
     Some(refs)
 }
 
-/// What `git rev-parse HEAD` would print.
-pub(super) fn head(repo: &Repo) -> Option<Id> {
+/// What `git rev-parse` would print for `HEAD`, or for the short name of one branch, tag or remote branch.
+pub(super) fn resolve(repo: &Repo, name: &str) -> Option<Id> {
+    if name == "HEAD" {
+        return head(repo);
+    }
+    // These come first in git's order (gitrevisions(7)): an id, `@`, and a path in the git folder.
+    let is_path = ["refs", "main-worktree", "worktrees"].iter().any(|folder| is_at_or_below(name, folder))
+        || [&repo.git_dir, &repo.common_dir].iter().any(|folder| folder.join(name).symlink_metadata().is_ok());
+    if is_path || name == "@" || Id::from_hex(name).is_some() {
+        return None;
+    }
+    let candidates = ["refs", "refs/tags", "refs/heads", "refs/remotes"].map(|folder| format!("{folder}/{name}"));
+    match &list(repo, &candidates.each_ref().map(String::as_str))?[..] {
+        [only] if candidates.contains(&only.name) => Some(only.id),
+        _ => None,
+    }
+}
+
+fn head(repo: &Repo) -> Option<Id> {
     let file = repo.git_dir.join("HEAD");
     if !has_ref_files(repo) || file.is_symlink() {
         return None;
@@ -71,8 +88,11 @@ fn has_ref_files(repo: &Repo) -> bool {
 }
 
 fn values(repo: &Repo, names: &[&str]) -> Option<Values> {
-    let is_shared = |name: &str| SHARED.iter().any(|folder| is_at_or_below(name, folder));
-    let is_known = |name: &&str| is_shared(name) && is_plain(name.strip_suffix('/').unwrap_or(name));
+    let is_shared = |name: &str| name.starts_with("refs/") && !PER_WORKTREE.iter().any(|own| is_at_or_below(name, own));
+    let is_known = |name: &&str| {
+        let name = name.strip_suffix('/').unwrap_or(name);
+        is_shared(name) && is_plain(name)
+    };
     if names.is_empty() || !names.iter().all(is_known) || !has_ref_files(repo) {
         return None;
     }

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::path::Path;
 
-use super::command::{Git, Running, failure};
+use super::command::{Git, failure};
 use super::notes::names::owner_of;
 use super::ref_files::{self, Ref};
 use super::repo::Repo;
@@ -73,35 +73,16 @@ impl Repo {
 
     /// `None` if the revision names no commit that is here.
     pub fn try_resolve(&self, revision: &str) -> Result<Option<CommitId>> {
-        if revision == "HEAD"
-            && let Some(id) = ref_files::head(self)
-        {
+        if let Some(id) = ref_files::resolve(self, revision) {
             return self.commit_behind(id);
         }
-        self.finish_resolving(self.start_resolving(revision)?)
-    }
-
-    fn start_resolving(&self, revision: &str) -> Result<Running> {
-        self.git().args(["rev-parse", "-q", "--verify", "--end-of-options", revision]).start()
-    }
-
-    fn finish_resolving(&self, git: Running) -> Result<Option<CommitId>> {
-        let output = git.output()?;
+        let output = self.git().args(["rev-parse", "-q", "--verify", "--end-of-options", revision]).output()?;
         let Some(id) = Id::from_hex(output.stdout.trim_ascii()) else { return Ok(None) };
         if output.status.success() { self.commit_behind(id) } else { Ok(None) }
     }
 
     fn commit_behind(&self, id: Id) -> Result<Option<CommitId>> {
         if self.objects.has(id) { self.objects.peel(id) } else { Ok(None) }
-    }
-
-    /// Asks git for the two side by side.
-    pub fn resolve_both(&self, one: &str, other: &str) -> Result<(CommitId, CommitId)> {
-        let first = self.start_resolving(one);
-        let second = self.start_resolving(other);
-        let first = self.finish_resolving(first?)?;
-        let second = self.finish_resolving(second?)?;
-        Ok((first.ok_or_else(|| unknown(one))?, second.ok_or_else(|| unknown(other))?))
     }
 
     pub fn resolve(&self, revision: &str) -> Result<CommitId> {

@@ -5,11 +5,8 @@ use std::str::FromStr;
 
 use base64::Engine;
 use base64::engine::general_purpose::{STANDARD, STANDARD_NO_PAD};
-use ring::signature::{ECDSA_P256_SHA256_ASN1, UnparsedPublicKey};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
-
-use super::signature;
 
 const ED25519: &str = "ssh-ed25519";
 const P256: &str = "ecdsa-sha2-nistp256";
@@ -79,17 +76,6 @@ impl PublicKey {
     pub fn id(&self) -> KeyId {
         let digest = Sha256::digest(self.wire());
         KeyId(std::array::from_fn(|i| digest[i]))
-    }
-
-    /// Anyone can turn one ECDSA signature into a second one for the same message, and signing twice gives two. So a
-    /// statement is known by what it says, and never by the bytes of its line.
-    pub fn verifies(&self, message: &[u8], signature: &[u8]) -> bool {
-        match self {
-            Self::Ed25519(bytes) => signature::is_valid(bytes, message, signature),
-            Self::P256(point) => {
-                UnparsedPublicKey::new(&ECDSA_P256_SHA256_ASN1, point).verify(message, signature).is_ok()
-            }
-        }
     }
 }
 

@@ -6,5 +6,5 @@ pub mod policy;
 pub mod receipt;
 pub mod rule;
 pub mod secrets;
-mod signature;
+pub mod signature;
 pub mod tasks;

@@ -1,117 +1,95 @@
-//! Checking an ed25519 signature, by the rules of dalek's `verify_strict`.
+//! Checking signatures, one at a time or many at once.
 //!
-//! A key that has signed many of the receipts at hand gets a table of its multiples, which saves half the work. Each
-//! signature is still checked alone, by the same equation. A batch would be faster, but it accepts some signatures that
-//! a single check refuses, and then two gates could disagree.
+//! For ed25519 the equation is that of RFC 8032, section 5.1.7, with the cofactor, as ZIP 215 spells it out. Only under
+//! that one does a batch accept just what single checks accept, so two gates cannot disagree.
 
-use std::collections::BTreeMap;
-use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Arc, LazyLock, Mutex, OnceLock, PoisonError};
+use std::collections::BTreeSet;
 
-use curve25519_dalek::constants::ED25519_BASEPOINT_POINT;
-use curve25519_dalek::traits::Identity;
-use curve25519_dalek::{EdwardsPoint, Scalar};
-use ed25519_dalek::{Signature, VerifyingKey};
-use sha2::{Digest, Sha512};
+use ed25519_zebra::{Signature, VerificationKeyBytes, batch};
+use getrandom::SysRng;
+use getrandom::rand_core::UnwrapErr;
+use ring::signature::{ECDSA_P256_SHA256_ASN1, UnparsedPublicKey};
 
-/// Making a table takes about as long as it saves in this many checks.
-const CHECKS_BEFORE_TABLE: usize = 40;
-/// Wider digits take fewer additions, but their tables do not fit in the processor's cache.
-const DIGIT_BITS: usize = 6;
-const DIGITS: usize = 256_usize.div_ceil(DIGIT_BITS);
-/// A table takes 440 KB.
-const MOST_KEYS: usize = 24;
+use super::keys::PublicKey;
 
-static BASE_TABLE: LazyLock<Table> = LazyLock::new(|| Table::of(ED25519_BASEPOINT_POINT));
-
-/// A key, unpacked.
-struct Verifier {
-    key: VerifyingKey,
-    checks: AtomicUsize,
-    table: OnceLock<Table>,
+/// That a key has signed a message.
+///
+/// Anyone can turn one ECDSA signature into a second one for the same message, and signing twice gives two. So a
+/// statement is known by what it says, and never by the bytes of its line.
+pub struct Claim {
+    pub key: PublicKey,
+    pub message: Vec<u8>,
+    pub signature: Vec<u8>,
 }
 
-/// The multiples of a point P: row `i` has `digit * 64^i * P` for each value of a digit.
-struct Table(Vec<Vec<EdwardsPoint>>);
-
-pub fn is_valid(key: &[u8; 32], message: &[u8], signature: &[u8]) -> bool {
-    let Some(verifier) = Verifier::of(key) else { return false };
-    let Ok(signature) = Signature::from_slice(signature) else { return false };
-    // One thread makes the table, while the others go on without it.
-    if verifier.checks.fetch_add(1, Ordering::Relaxed) == CHECKS_BEFORE_TABLE {
-        LazyLock::force(&BASE_TABLE);
-        verifier.table.get_or_init(|| Table::of(verifier.key.to_edwards()));
-    }
-    match verifier.table.get() {
-        Some(table) => is_valid_by_table(&verifier.key, table, message, &signature),
-        None => verifier.key.verify_strict(message, &signature).is_ok(),
-    }
-}
-
-impl Verifier {
-    /// `None` if the bytes are no point on the curve, or one of small order, which would accept anyone's signature.
-    fn of(bytes: &[u8; 32]) -> Option<Arc<Self>> {
-        static KNOWN: Mutex<BTreeMap<[u8; 32], Arc<Verifier>>> = Mutex::new(BTreeMap::new());
-        let mut known = KNOWN.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(verifier) = known.get(bytes) {
-            return Some(verifier.clone());
-        }
-        let key = VerifyingKey::from_bytes(bytes).ok().filter(|key| !key.is_weak())?;
-        let verifier = Arc::new(Self { key, checks: AtomicUsize::new(0), table: OnceLock::new() });
-        if known.len() >= MOST_KEYS {
-            known.clear();
-        }
-        known.insert(*bytes, verifier.clone());
-        Some(verifier)
-    }
-}
-
-impl Table {
-    fn of(point: EdwardsPoint) -> Self {
-        let mut rows = Vec::new();
-        let mut step = point;
-        for _ in 0..DIGITS {
-            let mut row = Vec::with_capacity(1 << DIGIT_BITS);
-            let mut multiple = EdwardsPoint::identity();
-            for _ in 0..1 << DIGIT_BITS {
-                row.push(multiple);
-                multiple += step;
+impl Claim {
+    pub fn holds(&self) -> bool {
+        match &self.key {
+            PublicKey::Ed25519(key) => is_sound(key) && self.for_batch().is_some_and(|it| it.verify_single().is_ok()),
+            PublicKey::P256(point) => {
+                UnparsedPublicKey::new(&ECDSA_P256_SHA256_ASN1, point).verify(&self.message, &self.signature).is_ok()
             }
-            rows.push(row);
-            step = multiple;
         }
-        Self(rows)
     }
 
-    /// Its time depends on the scalar, so it is not for secrets.
-    fn times(&self, scalar: &Scalar) -> EdwardsPoint {
-        let byte = |at: usize| scalar.as_bytes().get(at).map_or(0, |byte| usize::from(*byte));
-        let mut sum = EdwardsPoint::identity();
-        for (position, row) in self.0.iter().enumerate() {
-            let bit = position * DIGIT_BITS;
-            let digit = ((byte(bit / 8) | byte(bit / 8 + 1) << 8) >> (bit % 8)) % row.len();
-            sum += &row[digit];
-        }
-        sum
+    fn ed25519_key(&self) -> Option<&[u8; 32]> {
+        if let PublicKey::Ed25519(key) = &self.key { Some(key) } else { None }
+    }
+
+    fn for_batch(&self) -> Option<batch::Item> {
+        let signature = Signature::from_slice(&self.signature).ok()?;
+        Some((VerificationKeyBytes::from(*self.ed25519_key()?), signature, &self.message).into())
     }
 }
 
-/// RFC 8032, section 5.1.7, with its letters: R = [S]B - [k]A, where S is reduced and R is not of small order.
-fn is_valid_by_table(key: &VerifyingKey, table: &Table, message: &[u8], signature: &Signature) -> bool {
-    let Some(s) = Scalar::from_canonical_bytes(*signature.s_bytes()).into_option() else { return false };
-    let k = Scalar::from_hash(Sha512::new().chain_update(signature.r_bytes()).chain_update(key).chain_update(message));
-    let r = BASE_TABLE.times(&s) - table.times(&k);
-    !r.is_small_order() && r.compress().as_bytes() == signature.r_bytes()
+/// What [`Claim::holds`] says of each, in a fifth of the time if they all hold.
+pub fn which_hold(claims: &[&Claim]) -> Vec<bool> {
+    let ed25519: Vec<_> = claims.iter().copied().filter(|claim| claim.ed25519_key().is_some()).collect();
+    let is_batch_valid = ed25519.len() > 1 && hold_as_batch(&ed25519);
+    claims.iter().map(|claim| (is_batch_valid && claim.ed25519_key().is_some()) || claim.holds()).collect()
+}
+
+fn hold_as_batch(claims: &[&Claim]) -> bool {
+    let mut batch = batch::Verifier::new();
+    for claim in claims {
+        let Some(item) = claim.for_batch() else { return false };
+        batch.queue(item);
+    }
+    let keys: BTreeSet<_> = claims.iter().filter_map(|claim| claim.ed25519_key()).collect();
+    keys.into_iter().all(is_sound) && batch.verify(UnwrapErr(SysRng)).is_ok()
+}
+
+/// ZIP 215 allows a key of small order, which would accept anyone's signature.
+fn is_sound(key: &[u8; 32]) -> bool {
+    ed25519_dalek::VerifyingKey::from_bytes(key).is_ok_and(|key| !key.is_weak())
 }
 
 #[cfg(test)]
 mod tests {
     use curve25519_dalek::constants::EIGHT_TORSION;
+    use curve25519_dalek::{EdwardsPoint, Scalar};
+    use sha2::{Digest, Sha512};
 
     use super::*;
 
-    fn scalar(seed: &str) -> Scalar {
-        Scalar::hash_from_bytes::<Sha512>(seed.as_bytes())
+    fn hashed(bytes: &[u8]) -> Scalar {
+        Scalar::from_bytes_mod_order_wide(&Sha512::digest(bytes).into())
+    }
+
+    /// Checkers differ where the key or R has a part of small order. The numbers pick those parts, and 0 is none.
+    fn signed(secret: Scalar, key_part: usize, r_part: usize) -> Claim {
+        let key = (EdwardsPoint::mul_base(&secret) + EIGHT_TORSION[key_part]).compress().to_bytes();
+        let message = format!("message {key_part} {r_part}").into_bytes();
+        let nonce = hashed(&message);
+        let r = (EdwardsPoint::mul_base(&nonce) + EIGHT_TORSION[r_part]).compress().to_bytes();
+        let s = nonce + hashed(&[&r[..], &key, &message].concat()) * secret;
+        Claim { key: PublicKey::Ed25519(key), message, signature: [r, s.to_bytes()].concat() }
+    }
+
+    fn with_s(mut claim: Claim, change: impl Fn(Scalar) -> [u8; 32]) -> Claim {
+        let s = change(Scalar::from_bytes_mod_order(claim.signature[32..].try_into().unwrap()));
+        claim.signature[32..].copy_from_slice(&s);
+        claim
     }
 
     /// S plus the order of the group, which is the same number to a lax check.
@@ -125,33 +103,38 @@ mod tests {
         })
     }
 
-    /// Checkers differ where a key or an R has a part of small order. Some of those signatures are valid, and most not.
     #[test]
-    fn a_table_accepts_exactly_the_signatures_that_the_strict_check_accepts() {
-        let mut accepted = 0;
-        let mut refused = 0;
-        for secret in [scalar("secret"), Scalar::ZERO] {
-            for key_torsion in EIGHT_TORSION {
-                let key = VerifyingKey::from(EdwardsPoint::mul_base(&secret) + key_torsion);
-                for round in 0..10 * EIGHT_TORSION.len() {
-                    let message = format!("message {round}");
-                    let nonce = if round / 8 % 2 == 0 { scalar(&message) } else { Scalar::ZERO };
-                    let r = (EdwardsPoint::mul_base(&nonce) + EIGHT_TORSION[round % 8]).compress().to_bytes();
-                    let k = Scalar::from_hash(Sha512::new().chain_update(r).chain_update(key).chain_update(&message));
-                    let s = nonce + k * secret;
-                    for s in [s.to_bytes(), unreduced(s), (s + Scalar::ONE).to_bytes()] {
-                        let signature = Signature::from_components(r, s);
-                        let is_strictly_valid = key.verify_strict(message.as_bytes(), &signature).is_ok();
-                        assert_eq!(
-                            is_valid(key.as_bytes(), message.as_bytes(), &signature.to_bytes()),
-                            is_strictly_valid
-                        );
-                        *(if is_strictly_valid { &mut accepted } else { &mut refused }) += 1;
-                    }
-                }
-                assert!(Verifier::of(key.as_bytes()).is_none_or(|verifier| verifier.table.get().is_some()));
+    fn a_signature_has_the_same_verdict_alone_and_in_a_batch() {
+        let secret = hashed(b"secret");
+        let honest = signed(hashed(b"other secret"), 0, 0);
+        for (key_part, r_part) in (0..64).map(|n| (n / 8, n % 8)) {
+            let claim = || signed(secret, key_part, r_part);
+            assert!(claim().holds() && hold_as_batch(&[&honest, &claim()]));
+            for forged in [
+                signed(Scalar::ZERO, key_part, r_part),
+                with_s(claim(), unreduced),
+                with_s(claim(), |s| (s + Scalar::ONE).to_bytes()),
+                Claim { message: b"another".to_vec(), ..claim() },
+                Claim { key: honest.key, ..claim() },
+                Claim { signature: vec![0; 63], ..claim() },
+            ] {
+                assert!(!forged.holds());
+                assert_eq!(which_hold(&[&honest, &forged, &claim()]), [true, false, true]);
             }
         }
-        assert!(accepted > 20 && refused > 20, "{accepted} accepted, {refused} refused");
+    }
+
+    #[test]
+    fn two_wrong_signatures_do_not_make_up_for_each_other() {
+        let too_large = with_s(signed(hashed(b"secret"), 0, 0), |s| (s + Scalar::ONE).to_bytes());
+        let too_small = with_s(signed(hashed(b"secret"), 0, 1), |s| (s - Scalar::ONE).to_bytes());
+        assert_eq!(which_hold(&[&too_large, &too_small]), [false, false]);
+    }
+
+    #[test]
+    fn a_valid_batch_does_not_vouch_for_a_key_of_another_kind() {
+        let honest = signed(hashed(b"secret"), 0, 0);
+        let forged = Claim { key: PublicKey::P256([4; 65]), ..signed(hashed(b"secret"), 0, 0) };
+        assert_eq!(which_hold(&[&honest, &forged, &honest]), [true, false, true]);
     }
 }

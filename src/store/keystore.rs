@@ -15,6 +15,7 @@ use crate::base::text;
 use crate::git::Repo;
 use crate::model::keys::{self, PublicKey};
 use crate::model::receipt::{Payload, envelope};
+use crate::model::signature::Claim;
 use crate::os::dirs;
 
 pub struct Key {
@@ -97,10 +98,11 @@ impl Key {
             Some(secret) => secret.sign(&message).ok_or_else(|| Error::system("cannot get random numbers to sign"))?,
             None => ssh_agent::sign(&self.public, &message).map_err(|error| self.agent_failed(error))?,
         };
-        if !self.public.verifies(&message, &signature) {
+        let claim = Claim { key: self.public, message, signature };
+        if !claim.holds() {
             return Err(Error::config(format!("the key {} made a bad signature", self.public.fingerprint())));
         }
-        Ok(envelope::seal(payload.as_bytes(), &self.public, &signature))
+        Ok(envelope::seal(payload.as_bytes(), &self.public, &claim.signature))
     }
 
     fn agent_failed(&self, why: io::Error) -> Error {

@@ -1,6 +1,6 @@
 //! Signed statements in the notes store: reading those that verify, and adding new ones.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap};
 
 use super::keystore::Key;
 use crate::base::error::Result;
@@ -11,11 +11,11 @@ use crate::git::{Objects, Repo};
 use crate::model::keys::{KeyId, PublicKey};
 use crate::model::policy::{Check, Signers};
 use crate::model::receipt::statement::{Evidence, LoopStart};
-use crate::model::receipt::{Approval, Flaw, Outcome, Payload, Receipt, Run, Signed, Waiver};
+use crate::model::receipt::{Approval, Flaw, NoteLine, Outcome, Payload, Receipt, Run, Signed, Waiver};
 use crate::model::rule;
 
 /// What the notes on one object say.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Record {
     /// In the order of their checks' names.
     pub receipts: Vec<Receipt>,
@@ -26,12 +26,31 @@ pub struct Record {
     /// One for each line that does not verify.
     pub flaws: Vec<Flaw>,
     /// The keys whose notes have been read.
-    owners: HashSet<KeyId>,
+    owners: BTreeSet<KeyId>,
 }
 
-/// Below these, starting threads costs more than it saves.
-const MANY_LINES: usize = 256;
-const MANY_SUBJECTS: usize = 16;
+/// Reading ahead stops after this many bytes of lines, since a large note fills batches by itself.
+const MOST_READ_AHEAD: usize = 1 << 20;
+
+/// What some keys' notes on one object hold, before any of it is verified.
+#[derive(Default)]
+struct Found {
+    owners: Vec<KeyId>,
+    lines: Vec<NoteLine>,
+}
+
+impl Found {
+    fn read(objects: &Objects, tips: &Tips, owners: impl IntoIterator<Item = KeyId>, subject: Id) -> Result<Self> {
+        let mut found = Self::default();
+        for owner in owners {
+            let Some(tip) = tips.0.get(&owner) else { continue };
+            let lines = Notes::at(objects, Some(*tip))?.lines(subject)?;
+            found.lines.extend(lines.into_iter().map(|bytes| NoteLine { bytes, owner, subject }));
+            found.owners.push(owner);
+        }
+        Ok(found)
+    }
+}
 
 /// What one line that verifies says. It is at most one of these.
 struct Statement {
@@ -43,15 +62,23 @@ struct Statement {
 }
 
 impl Statement {
-    fn open(line: &[u8], owner: KeyId, subject: Id) -> Result<Self, Flaw> {
-        let signed = Signed::open(line, owner, subject)?;
-        Ok(Self {
+    /// One result for each line, in their order. Several batches are shared among the cores.
+    fn open_all(lines: &[NoteLine]) -> impl Iterator<Item = Result<Self, Flaw>> + use<> {
+        let batches: Vec<_> = lines.chunks(Signed::BATCH).collect();
+        let threads = if batches.len() > 1 { parallel::threads() } else { 1 };
+        let open = |batch| Vec::from_iter(Signed::open_all(batch).into_iter().map(|signed| signed.map(Self::of)));
+        let opened = parallel::map(&(), threads, batches.len(), |(), queue| queue.take(|n| Some(open(batches[n]))));
+        opened.into_iter().flatten()
+    }
+
+    fn of(signed: Signed) -> Self {
+        Self {
             receipt: signed.receipt(),
             approval: signed.approval(),
             waiver: signed.waiver(),
             loop_start: signed.loop_start(),
             evidence: signed.evidence(),
-        })
+        }
     }
 }
 
@@ -71,51 +98,29 @@ impl Record {
         owners: impl IntoIterator<Item = KeyId>,
         subject: Id,
     ) -> Result<()> {
-        let mut new_owners = Vec::new();
-        let mut lines = Vec::new();
-        for owner in owners.into_iter().filter(|owner| !self.owners.contains(owner)) {
-            let Some(tip) = tips.0.get(&owner) else { continue };
-            lines.extend(Notes::at(objects, Some(*tip))?.lines(subject)?.into_iter().map(|line| (owner, line)));
-            new_owners.push(owner);
+        let new_owners = owners.into_iter().filter(|owner| !self.owners.contains(owner));
+        let Found { owners, lines } = Found::read(objects, tips, new_owners, subject)?;
+        self.owners.extend(owners);
+        if !lines.is_empty() {
+            self.insert(Statement::open_all(&lines));
         }
-        self.owners.extend(new_owners);
-        if lines.is_empty() {
-            return Ok(());
-        }
+        Ok(())
+    }
 
-        let threads = if lines.len() < MANY_LINES { 1 } else { parallel::threads() };
-        let statements = parallel::map(&(), threads, lines.len(), |(), queue| {
-            queue.take(|n| {
-                let (owner, line) = &lines[n];
-                Some(Statement::open(line, *owner, subject))
-            });
-        });
+    fn insert(&mut self, statements: impl Iterator<Item = Result<Statement, Flaw>>) {
         for statement in statements {
             match statement {
-                Ok(statement) => self.insert(statement),
+                Ok(Statement { receipt, approval, waiver, loop_start, evidence }) => {
+                    self.receipts.extend(receipt);
+                    self.approvals.extend(approval);
+                    self.waivers.extend(waiver);
+                    self.loop_starts.extend(loop_start);
+                    self.evidence.extend(evidence);
+                }
                 Err(flaw) => self.flaws.push(flaw),
             }
         }
         self.receipts.sort_by(|a, b| a.check.cmp(&b.check));
-        Ok(())
-    }
-
-    fn insert(&mut self, statement: Statement) {
-        if let Some(receipt) = statement.receipt {
-            self.receipts.push(receipt);
-        }
-        if let Some(approval) = statement.approval {
-            self.approvals.push(approval);
-        }
-        if let Some(waiver) = statement.waiver {
-            self.waivers.push(waiver);
-        }
-        if let Some(loop_start) = statement.loop_start {
-            self.loop_starts.push(loop_start);
-        }
-        if let Some(evidence) = statement.evidence {
-            self.evidence.push(evidence);
-        }
     }
 
     /// The receipts under a check's name, whatever definition of it they were signed for.
@@ -131,15 +136,42 @@ impl Record {
 pub struct Records(HashMap<TreeId, Record>);
 
 impl Records {
-    /// Reads many subjects on all cores. One that cannot be read is left for `read` to report.
-    pub fn read_ahead(&mut self, objects: &Objects, tips: &Tips, owners: &BTreeSet<KeyId>, subjects: &[TreeId]) {
-        if subjects.len() < MANY_SUBJECTS {
-            return;
+    /// Reads many subjects at once, so that their signatures are checked in batches. What it cannot read, or has no
+    /// room for, is left to `read`.
+    pub fn ahead(objects: &Objects, tips: &Tips, owners: &BTreeSet<KeyId>, subjects: &BTreeSet<TreeId>) -> Self {
+        let mut all_lines = Vec::new();
+        let mut shares = Vec::new();
+        let mut bytes = 0;
+        for subject in subjects {
+            let Ok(found) = Found::read(objects, tips, owners.iter().copied(), subject.0) else { continue };
+            bytes += found.lines.iter().map(|line| line.bytes.len()).sum::<usize>();
+            shares.push((*subject, found.owners, found.lines.len()));
+            all_lines.extend(found.lines);
+            if bytes > MOST_READ_AHEAD {
+                break;
+            }
         }
-        let records = parallel::map(objects, parallel::threads(), subjects.len(), |objects, queue| {
-            queue.take(|n| Some(Record::read(&objects, tips, owners.iter().copied(), subjects[n].0)));
-        });
-        self.0.extend(subjects.iter().zip(records).filter_map(|(subject, record)| Some((*subject, record.ok()?))));
+        let mut statements = Statement::open_all(&all_lines);
+        let mut records = HashMap::new();
+        for (subject, owners, count) in shares {
+            let mut record = Record { owners: owners.into_iter().collect(), ..Record::default() };
+            record.insert(statements.by_ref().take(count));
+            records.insert(subject, record);
+        }
+        Self(records)
+    }
+
+    /// A copy of the records of these subjects, without any that holds another key's lines.
+    pub fn part(&self, owners: &BTreeSet<KeyId>, subjects: impl IntoIterator<Item = TreeId>) -> Self {
+        let mut part = HashMap::new();
+        for subject in subjects {
+            if let Some(record) = self.0.get(&subject)
+                && record.owners.is_subset(owners)
+            {
+                part.entry(subject).or_insert_with(|| record.clone());
+            }
+        }
+        Self(part)
     }
 
     /// The record of a subject with these keys' lines. It also holds those of any key that was asked for earlier.

@@ -100,6 +100,10 @@ fn the_hash_is_what_git_would_commit() {
         // Git judges files newer than the index by their content. Without that, the oracle would depend on the clock.
         let settle = "touch -c -t 200001010000 .git/index";
         repo.ok(&format!("{HELPERS}\ngit config filter.upper.clean 'tr a-z A-Z'\n{start}\n{}\n{settle}", steps.join("\n")));
+        // Right after the index has changed, the working tree is scanned in another way. Half the cases wait.
+        if steps.len() % 2 == 0 {
+            std::thread::sleep(std::time::Duration::from_millis(20));
+        }
         let ours = repo.hash();
         let theirs = repo.ok(&ORACLE.replace("\ngit ", &format!("\n{settle}; git ")));
         prop_assert_eq!(ours, theirs);

@@ -25,7 +25,7 @@ use crate::gate::authority::Destination;
 use crate::gate::{Gate, Policies, Report, Target};
 use crate::git::Repo;
 use crate::git::notes::Tips;
-use crate::git::snapshot::Snapshot;
+use crate::git::snapshot::{Scan, Snapshot};
 use crate::git::staged::Staged;
 use crate::git::tree_watch::Watched;
 use crate::os::{clock, supervisor};
@@ -92,6 +92,9 @@ impl Args {
     }
 
     fn open_and_verify(&self) -> Result<Ending> {
+        let is_of_working_tree = !self.staged && !self.bisect && self.revision.is_none();
+        // It only saves time, so it may fail.
+        let scan = if is_of_working_tree { Scan::start_here().ok() } else { None };
         let mut repo = Repo::open()?;
         if let Some(refusal) = shut_in::refusal(&repo) {
             if !self.held {
@@ -103,14 +106,16 @@ impl Args {
         let cache = Cache::create(&repo)?;
         // A tree that has been pruned is not compared with.
         let start = self.start.filter(|tree| cache.kept_trees().open(&mut repo, *tree));
-        self.verify(&repo, &cache, start)
+        // This leaves the cached trees to the end of the process, which frees them faster.
+        std::mem::forget(repo.objects.clone());
+        self.verify(&repo, &cache, scan, start)
     }
 
-    fn verify(&self, repo: &Repo, cache: &Cache, start: Option<TreeId>) -> Result<Ending> {
+    fn verify(&self, repo: &Repo, cache: &Cache, scan: Option<Scan>, start: Option<TreeId>) -> Result<Ending> {
         let (temp, _claim) = cache.claim_temp()?;
         // The checks run even where the gates cannot judge, so `gate` stays a `Result`.
         let (mut gate, Selection { targets, source, snapshot }) =
-            Gate::of_caller_with(repo, self.base.as_deref(), || self.select(repo, &temp))?;
+            Gate::of_caller_with(repo, self.base.as_deref(), || self.select(repo, scan, &temp))?;
         // A key is made only for a call that can use it.
         Policies::new(&repo.objects).required(repo, &targets[0])?;
         if let Source::TemporaryIndex(tree) = source {
@@ -165,7 +170,7 @@ impl Args {
     }
 
     /// `temp` is a folder for the working tree's uncommitted content.
-    fn select(&self, repo: &Repo, temp: &Path) -> Result<Selection> {
+    fn select(&self, repo: &Repo, scan: Option<Scan>, temp: &Path) -> Result<Selection> {
         if self.staged {
             let staged = Staged::of(repo)?;
             let source = if staged.is_temporary { Source::TemporaryIndex(staged.tree) } else { Source::Index };
@@ -176,7 +181,10 @@ impl Args {
             let targets = Target::named(repo, self.revision.as_deref().unwrap_or("HEAD"))?;
             return Ok(Selection { targets, source, snapshot: None });
         }
-        let snapshot = Snapshot::with_content(repo, temp)?;
+        let snapshot = match scan {
+            Some(scan) => Snapshot::with_content_after(scan, repo, temp)?,
+            None => Snapshot::with_content(repo, temp)?,
+        };
         Ok(Selection { targets: vec![Target::of_snapshot(&snapshot)], source, snapshot: Some(snapshot) })
     }
 

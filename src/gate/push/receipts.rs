@@ -3,11 +3,10 @@
 use super::refusal::{Refusal, Refusals};
 use super::update::Update;
 use crate::base::error::Result;
-use crate::base::id::{CommitId, Id};
+use crate::base::id::CommitId;
 use crate::git::Objects;
-use crate::git::notes::{self, Lines, Notes};
-use crate::model::keys::KeyId;
-use crate::model::receipt::Signed;
+use crate::git::notes::{self, Notes};
+use crate::model::receipt::{NoteLine, Signed};
 
 /// Of new lines in all receipt refs of one push. `sync` splits what it publishes to fit.
 pub const MAX_LINES: usize = 20_000;
@@ -52,23 +51,28 @@ fn vet_ref(objects: &Objects, update: &Update, room: &mut Room) -> Result<Option
     if changes.other_files {
         return Ok(Some(Refusal::NotNotes));
     }
+    let mut added = Vec::new();
     for subject in changes.subjects {
-        if let Some(refusal) = vet_note(owner, subject, &before.lines(subject)?, &after.lines(subject)?, room) {
+        let (old_lines, new_lines) = (before.lines(subject)?, after.lines(subject)?);
+        if !old_lines.is_subset(&new_lines) {
+            return Ok(Some(Refusal::DropsReceipts));
+        }
+        let count = new_lines.len() - old_lines.len();
+        if count > room.lines {
+            return Ok(Some(Refusal::TooManyReceipts));
+        }
+        room.lines -= count;
+        added.extend(new_lines.difference(&old_lines).map(|line| NoteLine { bytes: line.clone(), owner, subject }));
+        if added.len() >= Signed::BATCH
+            && let Some(refusal) = first_bad_line(&std::mem::take(&mut added))
+        {
             return Ok(Some(refusal));
         }
     }
-    Ok(None)
+    Ok(first_bad_line(&added))
 }
 
-fn vet_note(owner: KeyId, subject: Id, before: &Lines, after: &Lines, room: &mut Room) -> Option<Refusal> {
-    if !before.is_subset(after) {
-        return Some(Refusal::DropsReceipts);
-    }
-    let added = after.len() - before.len();
-    if added > room.lines {
-        return Some(Refusal::TooManyReceipts);
-    }
-    room.lines -= added;
-    let flaw = after.difference(before).find_map(|line| Signed::open(line, owner, subject).err())?;
-    Some(Refusal::BadLine(subject, flaw))
+fn first_bad_line(lines: &[NoteLine]) -> Option<Refusal> {
+    let mut opened = lines.iter().zip(lines.chunks(Signed::BATCH).flat_map(Signed::open_all));
+    opened.find_map(|(line, signed)| Some(Refusal::BadLine(line.subject, signed.err()?)))
 }

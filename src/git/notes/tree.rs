@@ -2,6 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use gix::bstr::ByteSlice;
+
 use super::names::{FOLDER_DIGITS, fanned_out, without_slashes};
 use crate::base::error::{Error, Result};
 use crate::base::id::{BlobId, CommitId, Id, TreeId};
@@ -60,12 +62,12 @@ impl<'a> Notes<'a> {
     pub fn lines(&self, subject: Id) -> Result<Lines> {
         let mut lines = Lines::new();
         for file in self.files_of(subject)? {
-            let note = self.objects.blob(file.blob, MAX_NOTE)?.ok_or_else(|| too_large(subject))?;
-            let written = note.split(|byte| *byte == b'\n').map(<[u8]>::trim_ascii).filter(|line| !line.is_empty());
-            if written.clone().count() > MAX_LINES {
+            let note = self.objects.small_blob(file.blob, MAX_NOTE)?.ok_or_else(|| too_large(subject))?;
+            let mut written = note.lines().map(<[u8]>::trim_ascii).filter(|line| !line.is_empty());
+            lines.extend(written.by_ref().take(MAX_LINES).map(<[u8]>::to_vec));
+            if written.next().is_some() {
                 return Err(too_large(subject));
             }
-            lines.extend(written.map(<[u8]>::to_vec));
         }
         Ok(lines)
     }

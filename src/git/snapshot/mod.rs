@@ -1,7 +1,7 @@
 //! The working tree's hash: the tree that `git add -A && git commit` would record, whatever `assume-unchanged` and
 //! `skip-worktree` hide, and without the repository's other worktrees. It writes nothing in the repository.
 //!
-//! `git status` names what differs from HEAD (`scan`, `differences`), and the index what it would not tell. Git hashes just
+//! Git names what differs from HEAD (`scan`, `differences`), and the index what `git status` would not tell. Git hashes just
 //! those files, in a scratch index and object store (`scratch`), and the results are laid over HEAD's tree. So the cost
 //! is that of `git status`, and filters and attributes are git's own. `budget` bounds what is stored of a tree that is
 //! kept for later.
@@ -14,9 +14,9 @@ mod scratch;
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
+use gix::index::Entry;
 use gix::index::entry::Flags;
 
-use super::command::Running;
 use super::convert::from_gix;
 use super::entry::Kind;
 use super::index;
@@ -28,6 +28,7 @@ use crate::base::text;
 use crate::os::paths::as_path;
 use differences::{Differences, on_disk};
 pub use scan::Scan;
+use scan::Search;
 use scratch::{Keep, Scratch};
 
 const MOST_SUBMODULE_CHANGES: usize = 1000;
@@ -56,12 +57,16 @@ impl Snapshot {
         Self::take(repo, temp, Keep::AllContent)
     }
 
+    /// The same, from a scan of this repository that is under way.
+    pub fn with_content_after(scan: Scan, repo: &Repo, temp: &Path) -> Result<Self> {
+        Self::finish_in(temp, scan, repo, Keep::AllContent)
+    }
+
     /// Keeps the tree and its uncommitted content in a folder under `parent`, which [`Snapshot::kept_folder`] names.
     /// Nothing is kept of a tree that HEAD has. Files past the `budget` are hashed, and their content is left out.
     pub fn keep(scan: Scan, repo: &Repo, parent: &Path) -> Result<Self> {
         // What is kept is moved there at the end, so it must lie on the same file system.
-        let Scan { scratch: _in_use_by_status, status } = scan;
-        let mut snapshot = Self::finish(Scan { scratch: Scratch::create(parent)?, status }, repo, Keep::WithinBudget)?;
+        let mut snapshot = Self::finish_in(parent, scan, repo, Keep::WithinBudget)?;
         if snapshot.tree != repo.objects.tree_of(snapshot.head)? {
             snapshot.scratch.persist(repo, snapshot.tree, &Self::kept_folder(parent, snapshot.tree))?;
         }
@@ -83,13 +88,19 @@ impl Snapshot {
     }
 
     fn take(repo: &Repo, temp: &Path, keep: Keep) -> Result<Self> {
-        Self::finish(Scan::start(repo.git(), temp)?, repo, keep)
+        Self::finish(Scan::start(|| repo.git(), temp)?, repo, keep)
     }
 
-    fn finish(Scan { scratch, status }: Scan, repo: &Repo, keep: Keep) -> Result<Self> {
+    /// Stores what it keeps under `temp`, and not in the scan's own folder.
+    fn finish_in(temp: &Path, scan: Scan, repo: &Repo, keep: Keep) -> Result<Self> {
+        let Scan { scratch: _in_use_by_search, search } = scan;
+        Self::finish(Scan { scratch: Scratch::create(temp)?, search }, repo, keep)
+    }
+
+    fn finish(Scan { scratch, search }: Scan, repo: &Repo, keep: Keep) -> Result<Self> {
         let start = Instant::now();
-        let mut differences = find_differences(repo, status)?;
-        if keep == Keep::AllContent || !differences.to_hash.is_empty() {
+        let mut differences = find_differences(repo, search, &scratch)?;
+        if keep == Keep::AllContent || differences.to_hash.keys().any(|path| keep.may_store(path)) {
             let mut stores = repo.objects.folders().to_vec();
             if keep == Keep::WithinBudget {
                 // Git does not store what an alternate has, and no kept tree may depend on another, which may be pruned.
@@ -97,11 +108,17 @@ impl Snapshot {
             }
             write_alternates(&scratch.store(), &stores)?;
         }
+        let committed = repo.objects.tree_of(differences.head)?;
         if !differences.to_hash.is_empty() {
-            scratch.hash_files(repo, &mut differences, keep)?;
+            let mut hash_files = || scratch.hash_files(repo, &mut differences, keep);
+            match keep {
+                // It is about to be checked out.
+                Keep::AllContent => repo.objects.preload_folders_during(committed, hash_files)?,
+                Keep::OnlyPolicy | Keep::WithinBudget => hash_files()?,
+            }
         }
         let Differences { head, edits, .. } = differences;
-        let tree = repo.objects.edit(repo.objects.tree_of(head)?, &edits)?;
+        let tree = repo.objects.edit(committed, &edits)?;
         tracing::debug!(took = ?start.elapsed(), "the working tree hashes to {}", tree.short());
 
         let mut parents = Vec::from_iter(head);
@@ -110,35 +127,38 @@ impl Snapshot {
     }
 }
 
-fn find_differences(repo: &Repo, status: Running) -> Result<Differences> {
+fn find_differences(repo: &Repo, search: Search, scratch: &Scratch) -> Result<Differences> {
     let top = repo.top()?;
     // The index is read while git runs, but git's own error says more.
-    let index = index::read(&repo.index, &repo.objects);
-    let mut differences = Differences::from_status(&status.bytes()?, repo, top)?;
+    let index = index::read(&repo.index, &repo.objects).map(only_hidden_from_status);
+    let mut differences = Differences::from_status(&search.finish(repo, scratch)?, repo, top)?;
     add_hidden_from_status(&mut differences, &index?, repo, top)?;
     Ok(differences)
 }
 
-/// Looks at what `git status` does not: files flagged `assume-unchanged` or `skip-worktree`, and inside submodules.
+/// What `git status` does not look at: files flagged `assume-unchanged` or `skip-worktree`, and inside submodules.
+fn only_hidden_from_status(index: gix::index::File) -> Vec<(Vec<u8>, Entry)> {
+    let is_hidden = |entry: &&Entry| {
+        entry.flags.intersects(Flags::ASSUME_VALID | Flags::SKIP_WORKTREE) || entry.mode.is_submodule()
+    };
+    index.entries().iter().filter(is_hidden).map(|entry| (entry.path(&index).to_vec(), entry.clone())).collect()
+}
+
 fn add_hidden_from_status(
     differences: &mut Differences,
-    index: &gix::index::File,
+    hidden: &[(Vec<u8>, Entry)],
     repo: &Repo,
     top: &Path,
 ) -> Result<()> {
     let is_sparse = repo.flag("core.sparsecheckout") == Some(true);
-    for entry in index.entries() {
+    for (path, entry) in hidden {
         let is_assumed_unchanged = entry.flags.contains(Flags::ASSUME_VALID);
         let is_skipped = entry.flags.contains(Flags::SKIP_WORKTREE);
-        if !is_assumed_unchanged && !is_skipped && !entry.mode.is_submodule() {
-            continue;
-        }
         let Some(kind) = Kind::from_mode(entry.mode.bits()).filter(|kind| *kind != Kind::Folder) else { continue };
-        let path: &[u8] = entry.path(index);
         let indexed = Some((kind, from_gix(&entry.id)));
         let may_be_absent = is_skipped && is_sparse;
         if may_be_absent && as_path(path).ends_with(".gitattributes") {
-            differences.attributes.insert(path.to_vec(), indexed);
+            differences.attributes.insert(path.clone(), indexed);
         }
         // In a sparse checkout, git itself drops the flag from any file that is on disk.
         if may_be_absent && !is_assumed_unchanged && kind != Kind::Submodule {
@@ -152,11 +172,11 @@ fn add_hidden_from_status(
             continue;
         };
         if !meta.is_dir() {
-            differences.to_hash.insert(path.to_vec(), indexed);
+            differences.to_hash.insert(path.clone(), indexed);
         } else if kind != Kind::Submodule {
             differences.remove(top, path)?;
         } else if let Some(head) = submodule_head(top, as_path(path))? {
-            differences.edits.insert(path.to_vec(), Some((Kind::Submodule, head.0)));
+            differences.edits.insert(path.clone(), Some((Kind::Submodule, head.0)));
         }
     }
     Ok(())

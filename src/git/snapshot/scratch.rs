@@ -33,6 +33,12 @@ pub(super) enum Keep {
     AllContent,
 }
 
+impl Keep {
+    pub fn may_store(self, path: &[u8]) -> bool {
+        self != Self::OnlyPolicy || path == policy::FILE.as_bytes()
+    }
+}
+
 /// It is removed when dropped.
 pub(super) struct Scratch(TempDir);
 
@@ -129,11 +135,10 @@ impl Scratch {
         for feature in INDEX_FEATURES {
             git = git.set(format!("{feature}=false"));
         }
-        git = git
-            .set("core.looseCompression=1")
-            .env("GIT_INDEX_FILE", self.index_file())
-            .env("GIT_OBJECT_DIRECTORY", self.store())
-            .args(["update-index", "--add", "--remove", "--replace"]);
+        if files.iter().any(|path| keep.may_store(path)) {
+            git = git.set("core.looseCompression=1").env("GIT_OBJECT_DIRECTORY", self.store());
+        }
+        git = git.env("GIT_INDEX_FILE", self.index_file()).args(["update-index", "--add", "--remove", "--replace"]);
         // Options apply to the paths after them, so the policy's content is stored in any case.
         if files.contains(&policy::FILE.as_bytes()) {
             git = git.arg(policy::FILE);

@@ -11,5 +11,5 @@ mod signed;
 pub mod statement;
 
 pub use payload::Payload;
-pub use signed::{Approval, Flaw, MAX_LINE, Receipt, Signed, Waiver};
+pub use signed::{Approval, Flaw, MAX_LINE, NoteLine, Receipt, Signed, Waiver};
 pub use statement::{Outcome, Run, SeenHistory};

@@ -9,6 +9,7 @@ use super::statement::{
 };
 use crate::base::id::{CommitId, Id, TreeId};
 use crate::model::keys::{KeyId, PublicKey};
+use crate::model::signature::{self, Claim};
 
 /// The longest line that is read, in bytes. A receipt takes about 1 KiB.
 pub const MAX_LINE: usize = 64 << 10;
@@ -33,21 +34,21 @@ pub struct Signed {
     payload: Vec<u8>,
 }
 
-impl Signed {
-    /// Opens a line that was found in `owner`'s ref, in the note on `subject`.
-    pub fn open(line: &[u8], owner: KeyId, subject: Id) -> Result<Self, Flaw> {
-        let signed = Self::verify(line)?;
-        if signed.subject != Some(subject) {
-            return Err(Flaw::OtherSubject);
-        }
-        if signed.key.id() != owner {
-            return Err(Flaw::OtherKey);
-        }
-        Ok(signed)
-    }
+/// A line that was found in `owner`'s ref, in the note on `subject`.
+pub struct NoteLine {
+    pub bytes: Vec<u8>,
+    pub owner: KeyId,
+    pub subject: Id,
+}
 
-    /// Checks the signature alone. The caller must see that the signer and the subject are the right ones.
-    pub(super) fn verify(line: &[u8]) -> Result<Self, Flaw> {
+/// A statement, which counts only if the claim holds.
+struct Unchecked {
+    claim: Claim,
+    statement: Signed,
+}
+
+impl Unchecked {
+    fn read(line: &[u8]) -> Result<Self, Flaw> {
         if line.len() > MAX_LINE {
             return Err(Flaw::NotAStatement);
         }
@@ -58,17 +59,58 @@ impl Signed {
         }
         let [Subject { digest, annotations }] = head.subject;
         let key = annotations.signer;
-        if !key.verifies(&envelope::pae(&payload), &signature) {
-            return Err(Flaw::BadSignature);
-        }
         let (SubjectDigest::GitTree(id) | SubjectDigest::GitBlob(id) | SubjectDigest::Sha256(id)) = &digest;
         Ok(Self {
-            key,
-            subject: Id::from_hex(id),
-            is_on_tree: matches!(digest, SubjectDigest::GitTree(_)),
-            predicate_type: head.predicate_type,
-            payload,
+            claim: Claim { key, message: envelope::pae(&payload), signature },
+            statement: Signed {
+                key,
+                subject: Id::from_hex(id),
+                is_on_tree: matches!(digest, SubjectDigest::GitTree(_)),
+                predicate_type: head.predicate_type,
+                payload,
+            },
         })
+    }
+}
+
+impl Signed {
+    /// [`Signed::open_all`] gains little from more lines at once.
+    pub const BATCH: usize = 64;
+
+    /// Opens a line that was found in `owner`'s ref, in the note on `subject`.
+    pub fn open(line: &[u8], owner: KeyId, subject: Id) -> Result<Self, Flaw> {
+        Self::verify(line)?.found_at(owner, subject)
+    }
+
+    /// The same for each of these, but faster.
+    pub fn open_all(lines: &[NoteLine]) -> Vec<Result<Self, Flaw>> {
+        let read: Vec<_> = lines.iter().map(|line| Unchecked::read(&line.bytes)).collect();
+        let claims: Vec<_> = read.iter().flatten().map(|unchecked| &unchecked.claim).collect();
+        let mut verdicts = signature::which_hold(&claims).into_iter();
+        let mut open = |read: Result<Unchecked, Flaw>, line: &NoteLine| {
+            let Unchecked { statement, .. } = read?;
+            if verdicts.next() != Some(true) {
+                return Err(Flaw::BadSignature);
+            }
+            statement.found_at(line.owner, line.subject)
+        };
+        read.into_iter().zip(lines).map(|(read, line)| open(read, line)).collect()
+    }
+
+    /// Checks the signature alone. The caller must see that the signer and the subject are the right ones.
+    pub(super) fn verify(line: &[u8]) -> Result<Self, Flaw> {
+        let Unchecked { claim, statement } = Unchecked::read(line)?;
+        if claim.holds() { Ok(statement) } else { Err(Flaw::BadSignature) }
+    }
+
+    fn found_at(self, owner: KeyId, subject: Id) -> Result<Self, Flaw> {
+        if self.subject != Some(subject) {
+            return Err(Flaw::OtherSubject);
+        }
+        if self.key.id() != owner {
+            return Err(Flaw::OtherKey);
+        }
+        Ok(self)
     }
 
     pub(super) fn key(&self) -> PublicKey {

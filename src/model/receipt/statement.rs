@@ -162,7 +162,7 @@ impl Mode {
 }
 
 /// A loop began, or took on stricter terms. The subject is the tree of its base commit.
-#[derive(Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct LoopStart {
     /// A random name.
@@ -177,7 +177,7 @@ pub struct LoopStart {
 }
 
 /// A command was run for a loop. The subject is the working tree at the time.
-#[derive(Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Evidence {
     pub r#loop: String,

@@ -1,20 +1,24 @@
 //! Between runs: removes from a checkout what is neither in the tree nor kept.
 
+use std::collections::HashMap;
 use std::fs::{self, FileType};
 use std::path::Path;
 
 use crate::base::error::{Context, Result};
+use crate::base::parallel;
 use crate::git::Kind;
-use crate::git::layout::Layout;
 use crate::model::policy::Patterns;
 use crate::os::files;
 use crate::os::paths::as_path;
 use crate::verify::kept::Kept;
 
+/// For fewer folders, starting threads costs more than it saves.
+const MANY_FOLDERS: usize = 16;
+
 pub struct Cleaner<'a> {
     pub root: &'a Path,
-    /// The tree that the next run is on.
-    pub layout: &'a Layout,
+    /// Every path of the tree that the next run is on.
+    pub tracked: &'a HashMap<Vec<u8>, Kind>,
     pub keep: &'a Patterns,
     pub kept: &'a Kept,
 }
@@ -34,13 +38,36 @@ enum Action {
     CleanOrRemove,
 }
 
+/// What is left of one folder.
+#[derive(Default)]
+struct Cleaned {
+    has_kept_any: bool,
+    /// The tree's folders in it, which are yet to be cleaned.
+    tracked_folders: Vec<Vec<u8>>,
+}
+
 impl Cleaner<'_> {
     /// Returns whether anything was kept.
     pub fn clean(&self) -> Result<bool> {
-        self.clean_folder(b"")
+        let mut has_kept_any = false;
+        // One level at a time, so that a link in the place of a folder is gone before anything is looked for in it.
+        let mut level = vec![Vec::new()];
+        while !level.is_empty() {
+            let threads = if level.len() < MANY_FOLDERS { 1 } else { parallel::threads() };
+            let results = parallel::map(&(), threads, level.len(), |(), queue| {
+                queue.take(|n| Some(self.clean_folder(&level[n])))
+            });
+            level.clear();
+            for cleaned in results {
+                let cleaned = cleaned?;
+                has_kept_any |= cleaned.has_kept_any;
+                level.extend(cleaned.tracked_folders);
+            }
+        }
+        Ok(has_kept_any)
     }
 
-    fn clean_folder(&self, folder: &[u8]) -> Result<bool> {
+    fn clean_folder(&self, folder: &[u8]) -> Result<Cleaned> {
         let on_disk = self.root.join(as_path(folder));
         let mut path = folder.to_vec();
         if !folder.is_empty() {
@@ -48,7 +75,7 @@ impl Cleaner<'_> {
         }
         let name_start = path.len();
 
-        let mut has_kept_any = false;
+        let mut cleaned = Cleaned::default();
         for entry in fs::read_dir(&on_disk).cannot("read", &on_disk)? {
             let entry = entry.cannot("read", &on_disk)?;
             let file_type = entry.file_type().cannot("read", &on_disk)?;
@@ -56,28 +83,27 @@ impl Cleaner<'_> {
             path.extend(entry.file_name().as_encoded_bytes());
             match self.action_for(folder, &path, file_type) {
                 Action::Leave => {}
-                Action::Keep => has_kept_any = true,
+                Action::Keep => cleaned.has_kept_any = true,
                 Action::Remove => files::remove(&entry.path())?,
-                Action::CleanTracked => has_kept_any |= self.clean_folder(&path)?,
+                Action::CleanTracked => cleaned.tracked_folders.push(path.clone()),
                 Action::CleanKept => {
                     self.clean_folder(&path)?;
-                    has_kept_any = true;
+                    cleaned.has_kept_any = true;
                 }
                 Action::CleanOrRemove => {
-                    let holds_kept_files = self.clean_folder(&path)?;
-                    if holds_kept_files {
-                        has_kept_any = true;
+                    if self.clean_folder(&path)?.has_kept_any {
+                        cleaned.has_kept_any = true;
                     } else {
                         files::remove(&entry.path())?;
                     }
                 }
             }
         }
-        Ok(has_kept_any)
+        Ok(cleaned)
     }
 
     fn action_for(&self, folder: &[u8], path: &[u8], on_disk: FileType) -> Action {
-        let Some(in_tree) = self.layout.entries.get(path) else {
+        let Some(in_tree) = self.tracked.get(path) else {
             return self.action_for_untracked(folder, path, on_disk);
         };
         let is_folder_in_tree = matches!(in_tree, Kind::Folder | Kind::Submodule);
@@ -96,7 +122,7 @@ impl Cleaner<'_> {
             return Action::Leave;
         }
         // It would keep a removed package's folder, which Python can still import.
-        if relative.ends_with("__pycache__") && !folder.is_empty() && !self.layout.entries.contains_key(folder) {
+        if relative.ends_with("__pycache__") && !folder.is_empty() && !self.tracked.contains_key(folder) {
             return Action::Remove;
         }
         if !on_disk.is_dir() {

@@ -126,7 +126,8 @@ impl Checkout<'_> {
             copy::remove(&self.root, as_path(&path))?;
         }
         let definition = &self.job.check.definition;
-        let cleaner = Cleaner { root: &self.root, layout: self.layout, keep: &definition.keep, kept: &self.state.kept };
+        let cleaner =
+            Cleaner { root: &self.root, tracked: &self.layout.entries, keep: &definition.keep, kept: &self.state.kept };
         let has_kept_files = cleaner.clean()?;
         if has_kept_files && self.state.subject != self.job.scope.subject.to_string() {
             wait_for_second_after(self.active_at);
