@@ -167,7 +167,7 @@ impl Objects {
         self.read(id.0, ObjectKind::Blob).map(Some)
     }
 
-    /// The same for a blob that is seldom too large. It does not look the size up first, which takes half as long again.
+    /// The same for a blob that is seldom too large. It reads the blob without looking its size up first.
     pub(super) fn small_blob(&self, id: BlobId, limit: u64) -> Result<Option<Vec<u8>>> {
         match self.read(id.0, ObjectKind::Blob) {
             Ok(bytes) => Ok((bytes.len() as u64 <= limit).then_some(bytes)),

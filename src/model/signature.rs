@@ -42,7 +42,7 @@ impl Claim {
     }
 }
 
-/// What [`Claim::holds`] says of each, in a fifth of the time if they all hold.
+/// What [`Claim::holds`] says of each, but faster if they all hold.
 pub fn which_hold(claims: &[&Claim]) -> Vec<bool> {
     let ed25519: Vec<_> = claims.iter().copied().filter(|claim| claim.ed25519_key().is_some()).collect();
     let is_batch_valid = ed25519.len() > 1 && hold_as_batch(&ed25519);

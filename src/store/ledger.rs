@@ -44,7 +44,7 @@ impl Found {
         let mut found = Self::default();
         for owner in owners {
             let Some(tip) = tips.0.get(&owner) else { continue };
-            let lines = Notes::at(objects, Some(*tip))?.lines(subject)?;
+            let lines = Notes::at(objects, Some(*tip))?.stored_lines(subject)?;
             found.lines.extend(lines.into_iter().map(|bytes| NoteLine { bytes, owner, subject }));
             found.owners.push(owner);
         }

@@ -59,10 +59,20 @@ impl<'a> Notes<'a> {
         Ok(Self { objects, tree: objects.tree_of(tip)? })
     }
 
+    /// An oversized note is refused before it is read.
     pub fn lines(&self, subject: Id) -> Result<Lines> {
+        self.read_lines(subject, |blob| self.objects.blob(blob, MAX_NOTE))
+    }
+
+    /// The same, but faster for a small note and slower to refuse a large one. It is not for notes that are arriving.
+    pub fn stored_lines(&self, subject: Id) -> Result<Lines> {
+        self.read_lines(subject, |blob| self.objects.small_blob(blob, MAX_NOTE))
+    }
+
+    fn read_lines(&self, subject: Id, read: impl Fn(BlobId) -> Result<Option<Vec<u8>>>) -> Result<Lines> {
         let mut lines = Lines::new();
         for file in self.files_of(subject)? {
-            let note = self.objects.small_blob(file.blob, MAX_NOTE)?.ok_or_else(|| too_large(subject))?;
+            let note = read(file.blob)?.ok_or_else(|| too_large(subject))?;
             let mut written = note.lines().map(<[u8]>::trim_ascii).filter(|line| !line.is_empty());
             lines.extend(written.by_ref().take(MAX_LINES).map(<[u8]>::to_vec));
             if written.next().is_some() {
