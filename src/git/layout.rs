@@ -1,6 +1,5 @@
 //! All that a checkout of one tree holds: its files, and those of its submodules.
 
-use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use sha2::{Digest, Sha256};
@@ -9,6 +8,7 @@ use super::entry::Kind;
 use super::objects::Objects;
 use super::repo::Repo;
 use super::submodules::{self, Declared, Found, Submodule};
+use super::tree_paths::TreePaths;
 use super::trees::join;
 use crate::base::error::Result;
 use crate::base::id::{CommitId, TreeId};
@@ -18,7 +18,7 @@ pub struct Layout {
     /// The repository itself comes first.
     pub(super) parts: Vec<Part>,
     /// Every path, folders too.
-    pub entries: HashMap<Vec<u8>, Kind>,
+    pub entries: TreePaths,
     /// Changes when a checkout cannot be updated file by file: git does not rewrite files whose attributes changed, and
     /// a build tool does not notice that a link leads to another, older file.
     pub shape: String,
@@ -52,7 +52,7 @@ impl Layout {
         }];
 
         let mut parts = Vec::new();
-        let mut entries = Vec::new();
+        let mut entries = TreePaths::default();
         let mut shape = Sha256::new();
         while let Some(part) = pending.pop() {
             let submodules = part.list(&mut entries, &mut shape)?;
@@ -74,7 +74,7 @@ impl Layout {
             parts.push(part);
         }
         let has_attributes = entries.iter().any(|(path, _)| path.ends_with(b".gitattributes"));
-        Ok(Self { parts, entries: entries.into_iter().collect(), shape: hex::encode(shape.finalize()), has_attributes })
+        Ok(Self { parts, entries, shape: hex::encode(shape.finalize()), has_attributes })
     }
 
     pub fn files(&self) -> impl Iterator<Item = &Path> {
@@ -82,7 +82,7 @@ impl Layout {
     }
 
     pub fn has_file(&self, path: impl AsRef<Path>) -> bool {
-        self.entries.get(as_bytes(path.as_ref())).is_some_and(|kind| kind.is_file())
+        self.entries.kind(as_bytes(path.as_ref())).is_some_and(Kind::is_file)
     }
 
     /// The user's folders from which git takes content when a check calls it.
@@ -95,18 +95,17 @@ impl Layout {
 
 impl Part {
     /// Adds its paths to `entries`, and to `shape` what bears on that. It returns the submodules that it meets.
-    fn list(&self, entries: &mut Vec<(Vec<u8>, Kind)>, shape: &mut Sha256) -> Result<Vec<Submodule>> {
+    fn list(&self, entries: &mut TreePaths, shape: &mut Sha256) -> Result<Vec<Submodule>> {
         let mut submodules = Vec::new();
         shape.update([&self.path[..], b"\0"].concat());
         self.objects.walk(self.tree, &mut |inner, entry| {
-            let path = join(&self.path, inner);
             if entry.kind == Kind::Submodule {
                 let commit = CommitId(entry.id);
                 submodules.push(Submodule { parent: self.path.clone(), path_in_parent: inner.to_vec(), commit });
             } else if entry.name == b".gitattributes" || entry.kind == Kind::Link {
-                shape.update([&path[..], b"\0", entry.id.as_bytes()].concat());
+                shape.update([&join(&self.path, inner)[..], b"\0", entry.id.as_bytes()].concat());
             }
-            entries.push((path, entry.kind));
+            entries.insert(&self.path, inner, entry.kind);
         })?;
         Ok(submodules)
     }

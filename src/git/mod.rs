@@ -54,6 +54,7 @@ pub mod stand_in;
 mod submodules;
 pub mod trace;
 pub mod transport;
+pub mod tree_paths;
 pub mod tree_watch;
 mod trees;
 mod unfinished;

@@ -14,10 +14,13 @@ use crate::base::error::{Context, Result};
 use crate::base::id::{BlobId, CommitId, Id, TreeId};
 use crate::os::clock;
 
+/// Which of the staged objects are written.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Blobs {
-    Written,
-    LeftOut,
+enum Written {
+    /// That also replaces a file that a crash has left empty.
+    All,
+    AllButBlobs,
+    Missing,
 }
 
 impl Objects {
@@ -67,30 +70,38 @@ impl Objects {
 
     /// Writes the staged objects that `id` reaches into a store, each after all that it refers to.
     pub(super) fn export(&self, id: Id, store: &Path) -> Result<()> {
-        self.export_reachable(id, store, Blobs::Written)
+        self.export_reachable(id, store, Written::All)
+    }
+
+    /// The same, but an object stays as it is if the store has a loose copy.
+    pub(super) fn export_missing(&self, id: Id, store: &Path) -> Result<()> {
+        self.export_reachable(id, store, Written::Missing)
     }
 
     /// The same for trees alone: names and ids, but no content.
     pub fn export_trees(&self, tree: TreeId, store: &Path) -> Result<()> {
-        self.export_reachable(tree.0, store, Blobs::LeftOut)
+        self.export_reachable(tree.0, store, Written::AllButBlobs)
     }
 
-    fn export_reachable(&self, id: Id, store: &Path, blobs: Blobs) -> Result<()> {
+    fn export_reachable(&self, id: Id, store: &Path, written: Written) -> Result<()> {
         let Some((kind, data)) = self.staged().get(&id).cloned() else { return Ok(()) };
         match kind {
-            ObjectKind::Commit => self.export_reachable(self.commit(CommitId(id))?.tree.0, store, blobs)?,
+            ObjectKind::Commit => self.export_reachable(self.commit(CommitId(id))?.tree.0, store, written)?,
             ObjectKind::Tree => {
                 for entry in self.tree(TreeId(id))?.iter() {
-                    self.export_reachable(entry.id, store, blobs)?;
+                    self.export_reachable(entry.id, store, written)?;
                 }
             }
             ObjectKind::Blob | ObjectKind::Tag => {
-                if blobs == Blobs::LeftOut {
+                if written == Written::AllButBlobs {
                     return Ok(());
                 }
             }
         }
         let loose = gix::odb::loose::Store::at(store, self.hash_kind());
+        if written == Written::Missing && loose.contains(&to_gix(id)) {
+            return Ok(());
+        }
         // A gc may remove an object's folder at the very moment that it is made, so a failure is tried once more.
         let write = || loose.write_buf_with_known_id(kind, &data, to_gix(id));
         write().or_else(|_| write()).map_err(|error| root_cause(&error)).cannot("write an object in", store)?;

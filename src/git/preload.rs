@@ -2,7 +2,9 @@
 
 use super::entry::Kind;
 use super::objects::Objects;
-use crate::base::id::TreeId;
+use super::ref_files;
+use super::repo::Repo;
+use crate::base::id::{CommitId, TreeId};
 use crate::base::parallel;
 
 /// More would push each other out of the cache.
@@ -14,11 +16,14 @@ impl Objects {
             queue.take(|n| objects.tree(trees[n]).ok().map(drop));
         });
     }
+}
 
-    /// Reads a tree's folders for as long as `work` takes.
-    pub(super) fn preload_folders_during<T>(&self, tree: TreeId, work: impl FnOnce() -> T) -> T {
-        let objects = self.clone();
-        let mut pending = vec![tree];
+impl Repo {
+    /// Reads HEAD's folders for as long as `work` takes.
+    pub(super) fn preload_head_during<T>(&self, work: impl FnOnce() -> T) -> T {
+        let objects = self.objects.clone();
+        let head = ref_files::resolve(self, "HEAD").map(CommitId);
+        let mut pending = Vec::from_iter(objects.tree_of(head).ok());
         parallel::meanwhile(work, move || {
             let entries = objects.tree(pending.pop()?).ok()?;
             pending.extend(entries.iter().filter(|entry| entry.kind == Kind::Folder).map(|entry| TreeId(entry.id)));

@@ -63,11 +63,14 @@ impl Objects {
         while let Some((folder, tree)) = pending.pop() {
             let entries = self.tree(tree)?;
             budget.spend(&folder, entries.len())?;
+            let mut path = join(&folder, b"");
+            let name_start = path.len();
             for entry in entries.iter() {
-                let path = join(&folder, &entry.name);
+                path.truncate(name_start);
+                path.extend(&entry.name);
                 visit(&path, entry);
                 if entry.kind == Kind::Folder {
-                    pending.push((path, TreeId(entry.id)));
+                    pending.push((path.clone(), TreeId(entry.id)));
                 }
             }
         }

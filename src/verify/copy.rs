@@ -19,7 +19,7 @@ pub fn list(repo: &Repo, patterns: &Patterns, layout: &Layout) -> Result<Vec<Pat
     }
     let roots: Vec<_> = patterns.roots().map(|(_, root)| root).collect();
     let mut paths = repo.ignored_files(&roots)?;
-    paths.retain(|path| patterns.matches(path) && !layout.entries.contains_key(as_bytes(path)));
+    paths.retain(|path| patterns.matches(path) && !layout.entries.contains(as_bytes(path)));
     Ok(paths)
 }
 

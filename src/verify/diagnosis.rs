@@ -47,7 +47,7 @@ fn rerun(attempt: &Attempt<'_>, output: &Output<'_>) -> Option<String> {
         }
         Some(text::decode(&files::read_start(&on_disk, MAX_BYTES_PER_SCRIPT)).into_owned())
     };
-    let tree = Tree { has: &|path| layout.entries.contains_key(as_bytes(path)), read: &read };
+    let tree = Tree { has: &|path| layout.entries.contains(as_bytes(path)), read: &read };
     let script = census::rerun(&output.reading.failed_tests, &job.check.definition.run, job.folder_of_run(), &tree)?;
     if attempt.mask(&script) == script { Some(script) } else { None }
 }

@@ -31,7 +31,7 @@ enum Shape {
 
 impl Fingerprint {
     pub fn take(root: &Path, layout: &Layout) -> Self {
-        let mut paths: Vec<_> = layout.entries.keys().map(|path| as_path(path)).collect();
+        let mut paths: Vec<_> = layout.entries.iter().map(|(path, _)| as_path(path)).collect();
         paths.sort();
         let mut entries = Vec::new();
         for path in paths {

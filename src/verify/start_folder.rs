@@ -18,7 +18,7 @@ pub fn require(folder: &Path, job: &Job, layout: &Layout, root: &Path) -> Result
         return Ok(());
     }
     let shown = text::path(folder);
-    if folder.ancestors().any(|part| layout.entries.get(as_bytes(part)) == Some(&Kind::Link)) {
+    if folder.ancestors().any(|part| layout.entries.kind(as_bytes(part)) == Some(Kind::Link)) {
         if behind_links(root, folder).is_some_and(|real| is_folder(layout, &real)) {
             return Ok(());
         }
@@ -39,7 +39,7 @@ pub fn nearest_with<'a>(layout: &Layout, folder: &'a Path, name: &str) -> Option
 }
 
 fn is_folder(layout: &Layout, path: &Path) -> bool {
-    path.as_os_str().is_empty() || matches!(layout.entries.get(as_bytes(path)), Some(Kind::Folder | Kind::Submodule))
+    path.as_os_str().is_empty() || matches!(layout.entries.kind(as_bytes(path)), Some(Kind::Folder | Kind::Submodule))
 }
 
 /// `None` if the path leads nowhere, or out of the checkout.

@@ -49,8 +49,8 @@ pub(super) struct Draft {
 }
 
 impl Draft {
-    pub fn write_objects(&self) -> Result<()> {
-        self.objects.export(self.commit.0, self.objects.main_store())
+    pub fn restore_objects(&self) -> Result<()> {
+        self.objects.export_missing(self.commit.0, self.objects.main_store())
     }
 }
 
@@ -154,7 +154,7 @@ impl<'a> Notes<'a> {
     pub(super) fn draft(&self, more: &BTreeMap<Id, Lines>, parents: &[CommitId]) -> Result<Draft> {
         let objects = self.objects.fork();
         let draft = Draft { commit: self.stage_lines(&objects, more, parents)?, objects };
-        draft.write_objects()?;
+        draft.objects.export(draft.commit.0, draft.objects.main_store())?;
         Ok(draft)
     }
 

@@ -44,13 +44,13 @@ pub fn append(repo: &Repo, owner: KeyId, subject: Id, mut make: impl FnMut(&Tips
         last_draft = Some(draft);
         Ok(commit)
     })?;
-    // `git gc --prune=now` takes objects that no ref reached when it looked, however new. So they are written again
-    // once it is done.
+    // `git gc --prune=now` takes objects that no ref reached when it looked, however new. So any that are gone
+    // are written again once it is done.
     while is_short_gc_running(repo) {
         std::thread::sleep(GC_POLL_INTERVAL);
     }
     if let Some(draft) = last_draft {
-        draft.write_objects()?;
+        draft.restore_objects()?;
     }
     Ok(())
 }

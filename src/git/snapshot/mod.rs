@@ -59,7 +59,8 @@ impl Snapshot {
 
     /// The same, from a scan of this repository that is under way.
     pub fn with_content_after(scan: Scan, repo: &Repo, temp: &Path) -> Result<Self> {
-        Self::finish_in(temp, scan, repo, Keep::AllContent)
+        // It is about to be checked out.
+        repo.preload_head_during(|| Self::finish_in(temp, scan, repo, Keep::AllContent))
     }
 
     /// Keeps the tree and its uncommitted content in a folder under `parent`, which [`Snapshot::kept_folder`] names.
@@ -110,12 +111,7 @@ impl Snapshot {
         }
         let committed = repo.objects.tree_of(differences.head)?;
         if !differences.to_hash.is_empty() {
-            let mut hash_files = || scratch.hash_files(repo, &mut differences, keep);
-            match keep {
-                // It is about to be checked out.
-                Keep::AllContent => repo.objects.preload_folders_during(committed, hash_files)?,
-                Keep::OnlyPolicy | Keep::WithinBudget => hash_files()?,
-            }
+            scratch.hash_files(repo, &mut differences, keep)?;
         }
         let Differences { head, edits, .. } = differences;
         let tree = repo.objects.edit(committed, &edits)?;

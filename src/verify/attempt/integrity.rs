@@ -10,9 +10,9 @@ use crate::verify::event::Phase;
 use crate::verify::kept;
 
 pub fn refuse_links_to_work_tree(attempt: &Attempt<'_>) -> Result<()> {
-    for (path, kind) in &attempt.layout.entries {
+    for (path, kind) in attempt.layout.entries.iter() {
         let path = as_path(path);
-        if *kind == Kind::Link && attempt.shared.environment.is_in_work_tree(&attempt.checkout.root.join(path)) {
+        if kind == Kind::Link && attempt.shared.environment.is_in_work_tree(&attempt.checkout.root.join(path)) {
             let link = text::path(path);
             let cause = format!("the link {link} leads into the working tree, so the check would not test this tree");
             return Err(Error::check(cause).hint("make it a relative link"));

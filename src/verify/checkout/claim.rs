@@ -121,7 +121,7 @@ impl<'a> Checkout<'a> {
     }
 
     fn is_untracked(&self, path: &Path) -> bool {
-        !self.layout.entries.contains_key(as_bytes(path)) && self.root.join(path).symlink_metadata().is_ok()
+        !self.layout.entries.contains(as_bytes(path)) && self.root.join(path).symlink_metadata().is_ok()
     }
 }
 

@@ -1,12 +1,12 @@
 //! Between runs: removes from a checkout what is neither in the tree nor kept.
 
-use std::collections::HashMap;
 use std::fs::{self, FileType};
 use std::path::Path;
 
 use crate::base::error::{Context, Result};
 use crate::base::parallel;
 use crate::git::Kind;
+use crate::git::tree_paths::TreePaths;
 use crate::model::policy::Patterns;
 use crate::os::files;
 use crate::os::paths::as_path;
@@ -18,7 +18,7 @@ const MANY_FOLDERS: usize = 16;
 pub struct Cleaner<'a> {
     pub root: &'a Path,
     /// Every path of the tree that the next run is on.
-    pub tracked: &'a HashMap<Vec<u8>, Kind>,
+    pub tracked: &'a TreePaths,
     pub keep: &'a Patterns,
     pub kept: &'a Kept,
 }
@@ -103,7 +103,7 @@ impl Cleaner<'_> {
     }
 
     fn action_for(&self, folder: &[u8], path: &[u8], on_disk: FileType) -> Action {
-        let Some(in_tree) = self.tracked.get(path) else {
+        let Some(in_tree) = self.tracked.kind(path) else {
             return self.action_for_untracked(folder, path, on_disk);
         };
         let is_folder_in_tree = matches!(in_tree, Kind::Folder | Kind::Submodule);
@@ -122,7 +122,7 @@ impl Cleaner<'_> {
             return Action::Leave;
         }
         // It would keep a removed package's folder, which Python can still import.
-        if relative.ends_with("__pycache__") && !folder.is_empty() && !self.tracked.contains_key(folder) {
+        if relative.ends_with("__pycache__") && !folder.is_empty() && !self.tracked.contains(folder) {
             return Action::Remove;
         }
         if !on_disk.is_dir() {

@@ -61,7 +61,7 @@ impl Checkout<'_> {
         }
         // uv and pnpm link one file of their store into every checkout. No command runs in an install itself.
         if has_installed_all && matches!(self.role, Role::Whole) && self.loan.is_none() {
-            mirror::separate_hard_links(&self.root, |path| !self.layout.entries.contains_key(as_bytes(path)));
+            mirror::separate_hard_links(&self.root, |path| !self.layout.entries.contains(as_bytes(path)));
         }
         Ok(())
     }

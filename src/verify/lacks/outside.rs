@@ -87,5 +87,5 @@ fn sibling_names(sibling: &Regex, text: &str) -> Vec<String> {
 fn is_only_beside(work_tree: &Path, name: &str, clues: &Clues<'_>) -> bool {
     work_tree.with_file_name(name).exists()
         && !work_tree.ends_with(name)
-        && !clues.layout.entries.keys().any(|path| as_path(path).ends_with(name))
+        && !clues.layout.entries.iter().any(|(path, _)| as_path(path).ends_with(name))
 }
