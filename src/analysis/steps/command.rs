@@ -211,7 +211,7 @@ fn likely_subcommands(call: &Invocation) -> Vec<String> {
     words.into_iter().take(depth).map(str::to_owned).collect()
 }
 
-fn is_plain_word(word: &str) -> bool {
+pub(super) fn is_plain_word(word: &str) -> bool {
     word.starts_with(|c: char| c.is_ascii_lowercase())
         && word.chars().all(|c| c.is_ascii_lowercase() || c.is_ascii_digit() || "-_:".contains(c))
 }

@@ -29,9 +29,11 @@ impl Evidence {
             (Self::File(end), Action::Read(path)) if strictness == Strictness::Inferred && may_be(path, end) => Some(0),
             (Self::Tool(tool), Action::Called(called)) if plain_tool_name(tool) == plain_tool_name(called) => Some(0),
             (Self::Tool(tool), Action::Called(called)) if strictness == Strictness::Inferred => {
-                // Each agent puts a server's name before that of its tool in a way of its own.
-                let own_name = tool.replace(':', "__").rsplit("__").next().unwrap_or(tool).replace('-', "_");
-                format!("_{}", called.replace('-', "_")).ends_with(&format!("_{own_name}")).then_some(0)
+                is_tool_of_a_server(tool, called).then_some(0)
+            }
+            // In "Run `list_issues`", what reads as a program may be a tool.
+            (Self::Command(command), Action::Called(called)) if strictness == Strictness::Inferred => {
+                (command.program().contains('_') && is_tool_of_a_server(command.program(), called)).then_some(0)
             }
             _ => None,
         }
@@ -88,6 +90,12 @@ fn may_be(path: &str, end: &str) -> bool {
     let parts = path.rsplit('/').take_while(|part| !matches!(*part, "." | ".."));
     let mut pairs = parts.zip(end.rsplit('/')).peekable();
     pairs.peek().is_some() && pairs.all(|(pattern, name)| is_like(pattern, name))
+}
+
+/// Each agent puts a server's name before that of its tool in a way of its own.
+fn is_tool_of_a_server(tool: &str, called: &str) -> bool {
+    let own_name = tool.replace(':', "__").rsplit("__").next().unwrap_or(tool).replace('-', "_");
+    format!("_{}", called.replace('-', "_")).ends_with(&format!("_{own_name}"))
 }
 
 /// Hermes may put `mcp_` before a tool's name, and has renamed three tools. Other agents have names of their own.

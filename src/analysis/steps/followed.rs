@@ -50,7 +50,7 @@ impl<'a> Tallies<'a> {
         let enough = if self.begun.is_empty() && listed().filter(|tally| tally.tried > 0).count() == 1 { 1 } else { 2 };
         let is_followed = |(procedure, tally): &(&usize, &Tally)| {
             if tally.is_tentative {
-                return tally.tried >= 2 && tally.tried + 1 >= tally.expected;
+                return tally.tried > 0 && tally.tried + 1 >= tally.expected;
             }
             // An agent that does less has likely picked what it needs.
             let has_done_enough = self.main == Some(**procedure) || tally.percent_tried() >= 50;

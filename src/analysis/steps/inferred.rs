@@ -22,6 +22,7 @@ const OFFERS: &str = "ask, offer, suggest, provide, recommend, repeat";
 const REFERENCES: &str = "commands, reference, examples, patterns, troubleshooting, tips, options, issues, workflows";
 /// A step with one of these installs only what is not there yet.
 const CHECKS_FIRST: &str = "ensure, check, already, missing, prerequisite*, once";
+const DELEGATION: &str = "subagent*, sub agent*, delegat*, spawn*, task tool, agent tool, agents";
 
 /// The steps of all procedures, each of which is known by its index in `procedures`.
 pub fn steps(reader: &Reader<'_>, procedures: &[Procedure]) -> Vec<Step> {
@@ -60,6 +61,7 @@ impl Reader<'_> {
                     || is_conditional(blocks, &opening)
                     || is_for_reference(blocks, title),
                 may_fail: mentions(&opening, "fail, fails, failing, red, reproduce") && !mentions(&opening, "fix"),
+                delegates: blocks.iter().any(|block| mentions(&block.text, DELEGATION)),
                 evidence,
                 series: self.series(blocks),
                 may_name_code: mentioned.iter().any(|mention| mention.force == Force::Guessed),

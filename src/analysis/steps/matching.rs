@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::command::{Command, Strictness, TAKE_SEVERAL_TARGETS};
+use super::command::{Command, Strictness, TAKE_SEVERAL_TARGETS, is_plain_word};
 use super::normal::{details_of, dry_run_flags, file_of, is_same_word, is_usual_subcommand, operands_of, piped_into};
 use crate::analysis::shell::grammar::Invocation;
 use crate::analysis::shell::runs::Run;
@@ -103,6 +103,11 @@ impl Command {
             && is_like("{gradle,gradlew}", given[0])
         {
             return given.iter().any(|word| word.ends_with(&format!(":{task}")));
+        }
+        let is_unknown = !Invocation::read(own[0], &[]).is_known;
+        // A skill may leave out the program, as in "Run `search <title>`".
+        if is_unknown && !call.is_known && is_plain_word(own[0]) && given[1..].starts_with(&own) {
+            return true;
         }
         let (own, given) = (without_package_manager(&own), without_package_manager(&given));
         if loose_name(own[0]) != loose_name(given[0]) || Invocation::read(own[0], &[]).is_known {

@@ -8,6 +8,7 @@
 //! 4. `choice` drops the lists that add nothing, and picks the main procedure.
 //! 5. `declared` adds the steps that the front matter requires.
 //! 6. `tentative` adds the other numbered lists, which count only once an agent follows them.
+//! 7. `script` adds the use of the skill's script, if there is no main procedure.
 //!
 //! Then each tool `call` is credited to the steps in a `progress`, which gives the `checklist` of the procedures that
 //! are `followed`. `matching` compares a `command` in its `normal` form, and `tasks` looks into package scripts and
@@ -35,6 +36,7 @@ pub mod progress;
 mod prose;
 mod reader;
 mod repairs;
+mod script;
 mod skill;
 mod tasks;
 mod tentative;
@@ -75,7 +77,9 @@ impl Skill {
         let main_procedure = choice::main_procedure(&reader, &procedures, &steps);
         let subcommands = reader.subcommands(&steps);
         tentative::add(&reader, &procedures, &mut steps);
-        Ok(Self { name: shortened(front.name().unwrap_or(name)), steps, main_procedure, subcommands })
+        let script_procedure = if main_procedure.is_none() { script::add(&reader, &mut steps) } else { None };
+        let name = shortened(front.name().unwrap_or(name));
+        Ok(Self { name, steps, main_procedure, script_procedure, subcommands })
     }
 }
 

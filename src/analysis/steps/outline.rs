@@ -264,6 +264,11 @@ fn sentence_before<'a>(document: &'a Document<'_>, section: &Section<'_>, part: 
     }
 }
 
+/// Whether what stands under the heading is for the skill's own task, as setting up and examples are not.
+pub fn is_over_the_task(heading: &str) -> bool {
+    !is_about(heading, OTHER_HEADINGS) && !is_about(heading, SIDE_HEADINGS)
+}
+
 /// "Setup workflow" is about setting up, and "Workflow (see the notes)" is not about notes.
 fn is_about(heading: &str, topics: &str) -> bool {
     let heading = heading.split('(').next().unwrap_or(heading);

@@ -34,6 +34,9 @@ pub struct Progress {
     /// The agent has done more than read the skill and look around.
     #[serde(default, skip_serializing_if = "Not::not")]
     has_worked: bool,
+    /// The user has called for the skill, so the agent was not to decide against it.
+    #[serde(default, skip_serializing_if = "Not::not")]
+    is_called_for: bool,
 }
 
 /// A step that a call was credited to. It is displayed for the debug log.
@@ -82,7 +85,7 @@ pub enum Stage {
 impl Progress {
     /// For a skill that the user has called for. To answer without any of its steps is to skip them.
     pub fn called_for() -> Self {
-        Self { has_worked: true, ..Self::default() }
+        Self { has_worked: true, is_called_for: true, ..Self::default() }
     }
 
     /// Credits a call's actions to the steps that they do, and returns those. An action does one step of a procedure.
@@ -206,6 +209,9 @@ impl Progress {
                 None if is_skipped => State::Missing,
                 None => State::Pending,
             };
+            if step.is_hidden && state != State::Missing {
+                continue;
+            }
             let telling = step.evidence.iter().filter(|each| step.is_shown_by(each));
             let mut evidence: Vec<_> = telling.map(|each| each.describe(step.strictness())).collect();
             evidence.dedup();
@@ -236,7 +242,9 @@ impl Progress {
         if step.is_optional {
             return Some(State::Optional);
         }
-        let may_be_done_unseen = self.is_delegated && !step.is_declared;
+        // Where the skill itself says what to delegate, that is what the subagent was for.
+        let may_be_delegated = step.delegates || !skill.steps.iter().any(|other| other.delegates);
+        let may_be_done_unseen = self.is_delegated && may_be_delegated && !step.is_declared;
         let may_be_code = step.may_name_code && !self.attempts.keys().any(|other| skill.steps[*other].may_name_code);
         if step.evidence.is_empty() || may_be_done_unseen || may_be_code {
             return Some(State::Uncheckable);
@@ -253,6 +261,9 @@ impl Progress {
         let mut followed = tallies.followed();
         if stage == Stage::Finished {
             followed.extend(tallies.main_if_due());
+            if self.is_called_for {
+                followed.extend(skill.script_procedure);
+            }
         }
         followed
     }

@@ -17,6 +17,9 @@ pub struct Skill {
     /// The one that an agent is taken to follow if it works and shows no sign of another.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub main_procedure: Option<usize>,
+    /// Where there is none: a tentative one, whose only step is to use the skill's script.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub script_procedure: Option<usize>,
     /// The first words of the commands that it names anywhere, for programs that the shell's grammar does not know.
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     pub subcommands: BTreeSet<Vec<String>>,
@@ -38,6 +41,12 @@ pub struct Step {
     /// Its tools may be only functions in the project's code, until the agent calls those of another such step.
     #[serde(default, skip_serializing_if = "Not::not")]
     pub may_name_code: bool,
+    /// A tentative step that would only repeat or clutter the checklist, and so is shown only while it is missing.
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub is_hidden: bool,
+    /// It speaks of handing work to a subagent.
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub delegates: bool,
     /// Its command is meant to fail, as a new test is.
     pub may_fail: bool,
     /// Any one of these shows that it was done.

@@ -1,5 +1,5 @@
-//! The numbered lists that the wording does not make procedures, and the numbered comments in a block of shell code. What
-//! the agent does may still show that one is a procedure.
+//! The numbered lists that the wording does not make procedures, those inside a step, and the numbered comments in a
+//! block of shell code. What the agent does may still show that one is a procedure.
 
 use std::collections::BTreeSet;
 use std::ops::Range;
@@ -23,43 +23,79 @@ const PICKED_FROM: &str = "troubleshoot*, error*, issues, example*, option*, alt
 const FEWEST_ITEMS: usize = 3;
 /// Numbered headings are more often a catalogue.
 const FEWEST_HEADINGS: usize = 4;
+/// Within a step, the wording has already shown that the items are to be done.
+const FEWEST_INNER_ITEMS: usize = 2;
 
-/// Adds the lists that expect several things of which no other step speaks, as far as there is room.
+/// Adds such lists as far as there is room.
 pub fn add(reader: &Reader<'_>, procedures: &[Procedure], steps: &mut Vec<Step>) {
-    let taken = procedures.iter().flat_map(|procedure| &procedure.steps).flat_map(|step| step.blocks.clone()).collect();
-    let mut room = MOST_STEPS.saturating_sub(steps.len());
-    let mut procedure = procedures.len();
-    let mut add_list = |mut list: Vec<Step>, fewest: usize| {
-        room = room.checked_sub(list.len())?;
-        let told: Vec<_> = steps.iter().flat_map(|step| &step.evidence).collect();
+    let mut lists = Lists { room: MOST_STEPS.saturating_sub(steps.len()), next_procedure: procedures.len(), steps };
+    let outlined: Vec<_> = procedures.iter().flat_map(|procedure| &procedure.steps).collect();
+    let taken = outlined.iter().flat_map(|step| step.blocks.clone()).collect();
+    if lists.add_those_outside(reader, &taken).is_some() {
+        lists.add_those_inside(reader, &outlined);
+    }
+}
+
+/// Each of its methods gives `None` once there is no more room.
+struct Lists<'a> {
+    steps: &'a mut Vec<Step>,
+    /// How many more items may be read.
+    room: usize,
+    next_procedure: usize,
+}
+
+impl Lists<'_> {
+    fn add_those_outside(&mut self, reader: &Reader<'_>, taken: &BTreeSet<usize>) -> Option<()> {
+        let blocks = &reader.document.blocks;
+        for outline in lists_in(reader.document, 0..blocks.len(), taken) {
+            let fewest = if blocks[outline[0].blocks.start].is_heading() { FEWEST_HEADINGS } else { FEWEST_ITEMS };
+            self.room = self.room.checked_sub(outline.len())?;
+            self.add_what_is_new(reader.steps(0, &outline), fewest);
+        }
+        let mut heading = "";
+        for (index, block) in blocks.iter().enumerate() {
+            if block.is_heading() {
+                heading = &block.text;
+            }
+            if fences::is_shell(block) && !taken.contains(&index) && !mentions(heading, PICKED_FROM) {
+                let list = numbered_comments(reader, index);
+                self.room = self.room.checked_sub(list.len())?;
+                self.add_what_is_new(list, FEWEST_ITEMS);
+            }
+        }
+        Some(())
+    }
+
+    /// One command does a step, so only this notices an item that is skipped within it.
+    fn add_those_inside(&mut self, reader: &Reader<'_>, outlined: &[&OutlinedStep]) -> Option<()> {
+        for OutlinedStep { blocks, .. } in outlined.iter().take(MOST_STEPS) {
+            let line = reader.document.line(blocks.start);
+            if !self.steps.iter().any(|step| step.line == line && step.is_expected()) {
+                continue;
+            }
+            for outline in lists_in(reader.document, blocks.start + 1..blocks.end, &BTreeSet::new()) {
+                self.room = self.room.checked_sub(outline.len())?;
+                let expected = reader.steps(0, &outline).into_iter().filter(Step::is_expected);
+                self.add_list(expected.map(|step| Step { is_hidden: true, ..step }).collect(), FEWEST_INNER_ITEMS);
+            }
+        }
+        Some(())
+    }
+
+    /// Keeps the items that expect something of which no other step speaks.
+    fn add_what_is_new(&mut self, mut list: Vec<Step>, fewest: usize) {
+        let told: Vec<_> = self.steps.iter().flat_map(|step| &step.evidence).collect();
         list.retain(|step| {
             step.is_expected() && !step.evidence.iter().any(|own| told.iter().any(|it| it.is_like(own)))
         });
-        if list.len() >= fewest {
-            steps.extend(list.into_iter().map(|step| Step { procedure: Some(procedure), is_tentative: true, ..step }));
-            procedure += 1;
-        }
-        Some(())
-    };
-
-    let blocks = &reader.document.blocks;
-    for outline in lists_in(reader.document, 0..blocks.len(), &taken) {
-        let fewest = if blocks[outline[0].blocks.start].is_heading() { FEWEST_HEADINGS } else { FEWEST_ITEMS };
-        if outline.len() > MOST_STEPS || add_list(reader.steps(0, &outline), fewest).is_none() {
-            return;
-        }
+        self.add_list(list, fewest);
     }
-    let mut heading = "";
-    for (index, block) in blocks.iter().enumerate() {
-        if block.is_heading() {
-            heading = &block.text;
-        }
-        if fences::is_shell(block)
-            && !taken.contains(&index)
-            && !mentions(heading, PICKED_FROM)
-            && add_list(numbered_comments(reader, index), FEWEST_ITEMS).is_none()
-        {
-            return;
+
+    fn add_list(&mut self, list: Vec<Step>, fewest: usize) {
+        if list.len() >= fewest {
+            let procedure = Some(self.next_procedure);
+            self.steps.extend(list.into_iter().map(|step| Step { procedure, is_tentative: true, ..step }));
+            self.next_procedure += 1;
         }
     }
 }
