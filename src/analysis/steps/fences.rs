@@ -16,6 +16,9 @@ pub fn is_shell(block: &Block) -> bool {
 }
 
 pub fn read(fence: &Block, programs: &Programs) -> Vec<Mention> {
+    if matches!(&fence.kind, Kind::Fence(language) if is_like("{yaml,yml,toml,ini}", language)) {
+        return Vec::new();
+    }
     let code = without_output(&fence.text);
     // A script with a first line for its interpreter is mostly one to be written.
     if code.starts_with("#!") {

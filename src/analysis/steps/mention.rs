@@ -142,6 +142,11 @@ pub fn file_to_read(path: &str) -> Option<Evidence> {
     let after_variable = path.rsplit(['\0', '}', '>']).next().unwrap_or(path);
     let after_variable =
         after_variable.strip_prefix('$').and_then(|rest| rest.split_once('/')).map_or(after_variable, |(_, end)| end);
+    // Some write a variable with no `$`, as in `SKILL_DIR/rules.md`.
+    let after_variable = match after_variable.split_once('/') {
+        Some((first, end)) if is_like("[A-Z]*_{DIR,ROOT,HOME,PATH}", first) => end,
+        _ => after_variable,
+    };
     let end = after_variable.trim_start_matches(['~', '/']).trim_start_matches("../").trim_start_matches("./");
     let is_document =
         [DOCUMENTS, SCRIPTS, "?*/?*.[a-z]*"].iter().any(|kind| is_like(kind, end)) && end.len() < TOO_LONG_FOR_A_PATH;

@@ -251,7 +251,7 @@ fn steps_of(document: &Document<'_>, part: &Part<'_>) -> Vec<OutlinedStep> {
     }
     let mut steps: Vec<_> = inner.iter().flat_map(|inner| steps_of(document, inner)).collect();
     for step in &mut steps {
-        step.is_optional |= mentions(part.title, "optional, if");
+        step.is_optional |= mentions(part.title, "optional, if, failure*, troubleshoot*");
     }
     steps
 }
@@ -264,9 +264,10 @@ fn sentence_before<'a>(document: &'a Document<'_>, section: &Section<'_>, part: 
     }
 }
 
-/// Whether what stands under the heading is for the skill's own task, as setting up and examples are not.
-pub fn is_over_the_task(heading: &str) -> bool {
-    !is_about(heading, OTHER_HEADINGS) && !is_about(heading, SIDE_HEADINGS)
+/// Whether the heading is over how the skill is used, as "Usage" is and "Usage examples" is not.
+pub fn tells_how_to_use(heading: &str) -> bool {
+    let is_aside = is_about(heading, OTHER_HEADINGS) || is_about(heading, SIDE_HEADINGS);
+    !is_aside && (mentions(heading, PROCEDURE_HEADINGS) || mentions(heading, "use, using, run, invocation, command*"))
 }
 
 /// "Setup workflow" is about setting up, and "Workflow (see the notes)" is not about notes.

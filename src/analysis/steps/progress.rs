@@ -139,9 +139,13 @@ impl Progress {
     fn best_of<'a>(&self, skill: &Skill, rivals: &'a [Match<'a>]) -> Option<&'a Match<'a>> {
         let best = rivals.iter().max_by_key(|found| self.rank(skill, found))?;
         let is_left_behind = self.is_done(best.index) && self.has_tried_later(skill, best.index);
+        // A tool's name alone cannot tell which step it was called for.
+        let is_tool_again = self.is_done(best.index) && matches!(best.evidence, Evidence::Tool(_));
         let waits = |other: &&Match<'_>| {
             let is_open = other.step.is_expected() && !self.is_done(other.index);
-            let goes_first = best.step.is_optional || (is_left_behind && self.rank(skill, other).follows_last_attempt);
+            let goes_first = best.step.is_optional
+                || is_tool_again
+                || (is_left_behind && self.rank(skill, other).follows_last_attempt);
             is_open && goes_first && other.evidence.is_like(best.evidence)
         };
         Some(rivals.iter().find(waits).unwrap_or(best))

@@ -48,12 +48,19 @@ impl<'a> Reader<'a> {
         found
     }
 
+    /// Whether there are several cases, and a call would show whichever the agent takes.
+    fn has_cases_that_all_show(&self, blocks: &[Block]) -> bool {
+        let names_something = |block: &Block| block.is_fence() || !prose::read(&block.text, &self.programs).is_empty();
+        let cases: Vec<_> = blocks.chunk_by(|_, next| !is_case(next)).filter(|case| is_case(&case[0])).collect();
+        cases.len() > 1 && cases.iter().all(|case| case.iter().any(names_something))
+    }
+
     pub fn mentions_in(&self, blocks: &[Block]) -> Vec<Mention> {
         let mut found = Vec::new();
         // The blocks of words that speak of the present one, each with how deeply it is nested.
         let mut lead_ins: Vec<(usize, Mood)> = Vec::new();
         // "For Python" is a condition, but with "For Node" beside it the agent is to do one of them.
-        let has_several_cases = blocks.iter().filter(|block| is_case(block)).count() > 1;
+        let has_several_cases = self.has_cases_that_all_show(blocks);
         for (index, block) in blocks.iter().enumerate().filter(|(_, block)| !matches!(block.kind, Kind::Item(_))) {
             let nesting = if block.is_heading() { 0 } else { block.depth + 1 };
             let named = if block.is_fence() {

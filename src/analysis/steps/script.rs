@@ -1,12 +1,12 @@
 //! A skill that is built around a script needs no numbered steps. To answer without any of its commands is to skip it.
 
 use super::command::Command;
-use super::document::Block;
+use super::document::{Block, Kind};
 use super::evidence::Evidence;
 use super::fences;
 use super::inferred::MOST_EVIDENCE_PER_STEP;
 use super::mention::{SCRIPTS, demands};
-use super::outline::{MOST_STEPS, is_over_the_task};
+use super::outline::{MOST_STEPS, tells_how_to_use};
 use super::reader::Reader;
 use super::skill::Step;
 use super::title::shortened;
@@ -35,11 +35,11 @@ pub fn add(reader: &Reader<'_>, steps: &mut Vec<Step>) -> Option<usize> {
     procedure
 }
 
-/// The first script that is demanded in a section with shell code, and the block that starts that section.
+/// The first script that is demanded where the skill shows how it is used, and the block that starts that section.
 fn first_script(reader: &Reader<'_>) -> Option<(usize, Evidence)> {
     let mut start = 0;
     for section in sections(reader) {
-        if is_over_the_task(&section[0].text)
+        if (section[0].kind == Kind::Heading(1) || tells_how_to_use(&section[0].text))
             && section.iter().any(fences::is_shell)
             && let Some(script) = demands(&reader.mentions_in(section)).find_map(any_run_of_script)
         {

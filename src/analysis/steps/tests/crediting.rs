@@ -53,3 +53,9 @@ fn an_unseen_subagent_may_have_done_any_step_unless_the_skill_says_what_to_deleg
     assert_eq!(states(skill, &calls), [Uncheckable, Uncheckable]);
     assert_eq!(states(&skill.replace("2. Run", "2. Spawn a subagent and run"), &calls), [Missing, Uncheckable]);
 }
+
+#[test]
+fn a_step_that_is_done_does_not_take_the_call_of_a_tool_that_an_open_one_waits_for() {
+    let skill = "## Steps\n1. Call `web_search`.\n2. Call `web_search`. If it is late, run `git stash`.\n";
+    assert_eq!(states(skill, &["git stash", r#"{"tool": "web_search"}"#]), [State::Done; 2]);
+}

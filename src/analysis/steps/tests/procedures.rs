@@ -116,7 +116,7 @@ fn a_skill_that_was_called_for_is_skipped_if_neither_its_script_nor_another_of_i
     assert_eq!(called_for(skill, "make"), [State::Missing]);
     assert_eq!(called_for(skill, "python3 /skills/crop/scripts/crop.py tall a.png"), []);
     assert_eq!(called_for(skill, "magick a.png"), []);
-    for heading in ["Setup", "Examples", "If it is too wide"] {
+    for heading in ["Setup", "Usage examples", "Uploading"] {
         assert_eq!(called_for(&skill.replace("Usage", heading), "make"), [], "{heading}");
     }
     // An agent that has opened it by itself may have decided against it.

@@ -12,6 +12,7 @@ fn what_a_step_names_is_found_however_it_is_written() {
         ("**Lint**: `oxlint --deny-warnings`", "npx oxlint"),
         ("Read [the rules](docs/rules.md).", "sed -n 1,80p docs/rules.md"),
         ("Read `${SKILL_DIR}/docs/rules.md`.", "cat /skills/a/docs/{rules,terms}.md"),
+        ("Read `SKILL_DIR/docs/rules.md`.", "cat /skills/a/docs/rules.md"),
         ("Read `.github/CONTRIBUTING.md`.", "cd .github && head CONTRIBUTING.md"),
         ("Build it, which may take a while:\n   ```sh\n   make all\n   ```", "make all"),
         ("Test it.\n   - For Go: `go vet`\n   - For Rust: `cargo clippy`", "cargo clippy"),
@@ -73,6 +74,8 @@ fn what_is_only_described_or_offered_is_not_demanded() {
         "Tell them:\n   > ```sh\n   > git push\n   > ```",
         "Write this file:\n   ```\n   npm run lint\n   ```",
         "Run the `audit` skill.",
+        "Add the server:\n   ```yaml\n   mcp_servers:\n   ```",
+        "Pay.\n   - For a web shop, hand the card to the user.\n   - For a till: `curl till.invalid`",
         "Test files: such runners load them as a side effect of `npm test`.",
         "Add the import and call it from `tools.py`.",
         "Check the output:\n   - `./out/page.png`",
@@ -217,4 +220,10 @@ fn fuzzed_skills_are_read_or_refused() {
     crate::base::fuzz::run(&samples, |text| {
         assert!(Skill::parse(text, "x").map_or(true, |skill| skill.steps.iter().all(|step| step.line > 0)));
     });
+}
+
+#[test]
+fn the_steps_of_a_phase_that_deals_with_failures_are_optional() {
+    let skill = "## 1. Push it\nRun `git push`.\n## 2. Mend CI failures\n### Step 1\nRun `gh run view`.\n";
+    assert_eq!(states(skill, &["git push"]), [State::Done, State::Optional]);
 }
