@@ -12,7 +12,7 @@ use super::environment::Environment;
 use super::job::Job;
 use super::options::Options;
 use super::path_links;
-use super::python::EditableInstalls;
+use super::python;
 use super::sandbox::Sandbox;
 use crate::base::error::Result;
 use crate::git::Repo;
@@ -38,11 +38,17 @@ pub struct Shared<'a> {
     /// Stops these runs, and no later ones with the same options.
     pub cancel: Cancel,
     pub environment: Environment,
-    pub editable_installs: EditableInstalls,
-    /// By the value of PATH: the programs on it that lead into a working tree.
-    linked_programs: Mutex<HashMap<Option<OsString>, Vec<PathBuf>>>,
+    /// By the value of PATH.
+    ways_in: Mutex<HashMap<Option<OsString>, WaysIn>>,
     installs: Installs,
     can_hide: AtomicBool,
+}
+
+/// What leads from one PATH into a working tree.
+#[derive(Clone)]
+pub struct WaysIn {
+    pub linked_programs: Vec<PathBuf>,
+    pub has_editable_install: bool,
 }
 
 impl<'a> Shared<'a> {
@@ -65,8 +71,7 @@ impl<'a> Shared<'a> {
             is_comparison: options.is_comparison,
             cancel: options.cancel.child(),
             environment: Environment::of_caller(repo)?,
-            editable_installs: EditableInstalls::default(),
-            linked_programs: Mutex::default(),
+            ways_in: Mutex::default(),
             installs: Installs::default(),
             can_hide: AtomicBool::new(repo.flag("shadow.hideworktree") != Some(false)),
         })
@@ -110,21 +115,21 @@ impl<'a> Shared<'a> {
 
     /// Finds out ahead of need what on PATH leads into a working tree. That takes thousands of system calls.
     pub fn look_through_path(&self, definition: &Definition) {
-        let variables = self.environment.path_for_check(definition);
-        self.linked_programs(&variables);
-        self.editable_installs.any_on_path(&variables, &self.environment);
+        self.ways_into_work_tree(&self.environment.path_for_check(definition));
     }
 
-    /// The programs on this PATH that lead into a working tree.
-    pub fn linked_programs(&self, variables: &Variables) -> Vec<PathBuf> {
-        let mut known = self.linked_programs.lock().unwrap_or_else(PoisonError::into_inner);
-        let path = variables.get(OsStr::new("PATH")).cloned();
-        known.entry(path).or_insert_with(|| path_links::find(variables, &self.environment.work_trees)).clone()
+    pub fn ways_into_work_tree(&self, variables: &Variables) -> WaysIn {
+        let find = || WaysIn {
+            linked_programs: path_links::find(variables, &self.environment.work_trees),
+            has_editable_install: python::search_path_has_install(variables, &self.environment),
+        };
+        let mut known = self.ways_in.lock().unwrap_or_else(PoisonError::into_inner);
+        known.entry(variables.get(OsStr::new("PATH")).cloned()).or_insert_with(find).clone()
     }
 
     /// Whether a program of this name is on PATH, and is passed over because it leads into a working tree.
     pub fn is_linked_program(&self, name: &str) -> bool {
-        let known = self.linked_programs.lock().unwrap_or_else(PoisonError::into_inner);
-        known.values().flatten().any(|program| program.ends_with(name))
+        let known = self.ways_in.lock().unwrap_or_else(PoisonError::into_inner);
+        known.values().flat_map(|ways| &ways.linked_programs).any(|program| program.ends_with(name))
     }
 }

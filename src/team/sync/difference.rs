@@ -7,7 +7,7 @@ use crate::base::id::{CommitId, Id};
 use crate::git::Objects;
 use crate::git::notes::{Lines, MAX_NOTE, Notes};
 use crate::model::keys::KeyId;
-use crate::model::receipt::Signed;
+use crate::model::receipt::{NoteLine, Signed};
 
 const MAX_CHANGED_NOTES: usize = 1_000_000;
 
@@ -23,6 +23,9 @@ pub struct Difference {
     /// The source has something that must not be copied: a bad line, a note that is too large, or another file.
     has_invalid: bool,
     target_has_own_lines: bool,
+    /// Lines that wait for their signatures to be checked together, and the size that their notes would have.
+    unchecked: Vec<NoteLine>,
+    note_sizes: BTreeMap<Id, usize>,
 }
 
 impl Difference {
@@ -48,23 +51,34 @@ impl Difference {
                 continue;
             };
             difference.target_has_own_lines |= !in_target.is_subset(&in_source);
-            let mut note_size: usize = in_target.iter().map(|line| line.len() + 1).sum();
+            difference.note_sizes.insert(subject, in_target.iter().map(|line| line.len() + 1).sum());
             for line in in_source.difference(&in_target) {
                 if difference.count == limit {
                     difference.has_more = true;
                     return Ok(difference);
                 }
-                let fits = note_size + line.len() < MAX_NOTE as usize;
-                if Signed::open(line, owner, subject).is_ok() && fits {
-                    difference.lines.entry(subject).or_default().insert(line.clone());
-                    difference.count += 1;
-                    note_size += line.len() + 1;
-                } else {
-                    difference.has_invalid = true;
+                difference.unchecked.push(NoteLine { bytes: line.clone(), owner, subject });
+                if difference.unchecked.len() == Signed::BATCH.min(limit - difference.count) {
+                    difference.take_valid_lines();
                 }
             }
         }
+        difference.take_valid_lines();
         Ok(difference)
+    }
+
+    fn take_valid_lines(&mut self) {
+        let opened = Signed::open_all(&self.unchecked);
+        for (NoteLine { bytes, subject, .. }, signed) in self.unchecked.drain(..).zip(opened) {
+            let note_size = self.note_sizes.entry(subject).or_default();
+            if signed.is_ok() && *note_size + bytes.len() < MAX_NOTE as usize {
+                *note_size += bytes.len() + 1;
+                self.lines.entry(subject).or_default().insert(bytes);
+                self.count += 1;
+            } else {
+                self.has_invalid = true;
+            }
+        }
     }
 
     /// Whether the source, just as it is, is the union of both sides.

@@ -141,11 +141,13 @@ fn paths_needed_in_sight(attempt: &Attempt<'_>) -> Vec<PathBuf> {
 /// Guards against programs and Python packages that lead into a working tree. This holds without a namespace too.
 fn keep_programs_from_work_tree(attempt: &mut Attempt<'_>) -> Result<Guard> {
     let Attempt { shared, checkout, variables, .. } = attempt;
-    let environment = &shared.environment;
-    let linked = shared.linked_programs(variables);
+    let ways_in = shared.ways_into_work_tree(variables);
     let guard_folder = checkout.drop_box().join("python");
-    let guard = Guard::set_up(guard_folder, checkout.seen_root(), environment, &shared.editable_installs, variables)?;
-    path_links::avoid(&linked, &checkout.record.join("bin"), variables)?;
+    let mut guard = Guard::set_up(guard_folder, checkout.seen_root(), &shared.environment, variables)?;
+    if ways_in.has_editable_install {
+        guard.wrap_programs(variables)?;
+    }
+    path_links::avoid(&ways_in.linked_programs, &checkout.record.join("bin"), variables)?;
     Ok(guard)
 }
 

@@ -1,10 +1,9 @@
 //! Finds Python environments that have an editable install of a working tree.
 
-use std::collections::{BTreeSet, HashMap};
-use std::ffi::{OsStr, OsString};
+use std::collections::BTreeSet;
+use std::ffi::OsStr;
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, PoisonError};
 
 use percent_encoding::percent_decode_str;
 
@@ -14,20 +13,8 @@ use crate::os::{dirs, files};
 use crate::verify::environment::Environment;
 use crate::verify::{scripts, search_path};
 
-/// Remembers, for each value of PATH, whether it leads to such an install.
-#[derive(Default)]
-pub struct EditableInstalls(Mutex<HashMap<OsString, bool>>);
-
-impl EditableInstalls {
-    /// Whether a Python on the PATH of these variables has one.
-    pub fn any_on_path(&self, variables: &Variables, environment: &Environment) -> bool {
-        let path = variables.get(OsStr::new("PATH")).cloned().unwrap_or_default();
-        let mut answers = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        *answers.entry(path).or_insert_with(|| search_path_has_install(variables, environment))
-    }
-}
-
-fn search_path_has_install(variables: &Variables, environment: &Environment) -> bool {
+/// Whether a Python on the PATH of these variables has one.
+pub fn search_path_has_install(variables: &Variables, environment: &Environment) -> bool {
     let mut bins = search_path::folders(variables);
     // Python finds what `pip install --user` has installed, whether or not this is on PATH.
     if let Some(home) = dirs::home() {

@@ -19,13 +19,15 @@ use crate::base::text;
 use crate::os::paths::{as_bytes, as_path};
 use crate::os::supervisor::Variables;
 use crate::os::{dirs, files};
-pub use installs::EditableInstalls;
+pub use installs::search_path_has_install;
 
 const SITECUSTOMIZE: &str = include_str!("sitecustomize.py");
 /// The file beside it from which it reads the checkout's path and then the working trees', with NULs between them.
 const ROOTS: &str = "roots";
 /// The file beside it to which it writes what a Python took from a working tree.
 const LEAK: &str = "leak";
+/// The folder beside it for the `wrappers`.
+const WRAPPERS: &str = "bin";
 
 /// Watches over the Pythons of one try.
 pub struct Guard {
@@ -36,13 +38,7 @@ pub struct Guard {
 
 impl Guard {
     /// Writes the guard's files to `folder`, and changes the `variables` so that every Python loads it.
-    pub fn set_up(
-        folder: PathBuf,
-        root: &Path,
-        environment: &Environment,
-        installs: &EditableInstalls,
-        variables: &mut Variables,
-    ) -> Result<Self> {
+    pub fn set_up(folder: PathBuf, root: &Path, environment: &Environment, variables: &mut Variables) -> Result<Self> {
         dirs::create_private(&folder)?;
         write_sitecustomize(&folder)?;
         let mut roots = vec![as_bytes(root)];
@@ -50,15 +46,17 @@ impl Guard {
         files::replace(&folder.join(ROOTS), &roots.join(&0), 0o600)?;
         files::remove(&folder.join(LEAK))?;
 
-        let wrapper_folder = folder.join("bin");
-        files::remove(&wrapper_folder)?;
-        let has_install_on_path = installs.any_on_path(variables, environment);
-        if has_install_on_path {
-            wrappers::write(&search_path::folders(variables), &wrapper_folder, &folder)?;
-            search_path::prepend(variables, "PATH", &wrapper_folder)?;
-        }
+        files::remove(&folder.join(WRAPPERS))?;
         search_path::prepend(variables, "PYTHONPATH", &folder)?;
-        Ok(Self { folder, has_install_on_path })
+        Ok(Self { folder, has_install_on_path: false })
+    }
+
+    /// For a PATH that leads to an editable install of the working tree.
+    pub fn wrap_programs(&mut self, variables: &mut Variables) -> Result<()> {
+        self.has_install_on_path = true;
+        let wrapper_folder = self.folder.join(WRAPPERS);
+        wrappers::write(&search_path::folders(variables), &wrapper_folder, &self.folder)?;
+        search_path::prepend(variables, "PATH", &wrapper_folder)
     }
 
     /// Fails if some Python has reached into the working tree since `set_up`.

@@ -75,7 +75,7 @@ fn what_is_only_described_or_offered_is_not_demanded() {
         "Write this file:\n   ```\n   npm run lint\n   ```",
         "Run the `audit` skill.",
         "Add the server:\n   ```yaml\n   mcp_servers:\n   ```",
-        "Pay.\n   - For a web shop, hand the card to the user.\n   - For a till: `curl till.invalid`",
+        "Pay.\n   - For a web shop, hand the card to the user.\n   - For a till:\n     ```sh\n     curl till.invalid\n     ```",
         "Test files: such runners load them as a side effect of `npm test`.",
         "Add the import and call it from `tools.py`.",
         "Check the output:\n   - `./out/page.png`",
