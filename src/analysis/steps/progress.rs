@@ -201,7 +201,8 @@ impl Progress {
         let followed = self.followed_procedures(skill, stage);
         let mut lines = Vec::new();
         for (index, step) in skill.steps.iter().enumerate() {
-            let is_followed = step.procedure.is_some_and(|procedure| followed.contains(&procedure));
+            let is_followed = step.procedure.is_some_and(|procedure| followed.contains(&procedure))
+                && step.outer_procedure.is_none_or(|outer| followed.contains(&outer));
             if step.is_tentative && !is_followed {
                 continue;
             }

@@ -44,6 +44,9 @@ pub struct Step {
     /// A tentative step that would only repeat or clutter the checklist, and so is shown only while it is missing.
     #[serde(default, skip_serializing_if = "Not::not")]
     pub is_hidden: bool,
+    /// For an item inside a step: the procedure of that step, which the agent must be following too.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub outer_procedure: Option<usize>,
     /// It speaks of handing work to a subagent.
     #[serde(default, skip_serializing_if = "Not::not")]
     pub delegates: bool,

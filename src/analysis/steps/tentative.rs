@@ -70,13 +70,13 @@ impl Lists<'_> {
     fn add_those_inside(&mut self, reader: &Reader<'_>, outlined: &[&OutlinedStep]) -> Option<()> {
         for OutlinedStep { blocks, .. } in outlined.iter().take(MOST_STEPS) {
             let line = reader.document.line(blocks.start);
-            if !self.steps.iter().any(|step| step.line == line && step.is_expected()) {
-                continue;
-            }
+            let Some(outer) = self.steps.iter().find(|step| step.line == line && step.is_expected()) else { continue };
+            let outer_procedure = outer.procedure;
             for outline in lists_in(reader.document, blocks.start + 1..blocks.end, &BTreeSet::new()) {
                 self.room = self.room.checked_sub(outline.len())?;
                 let expected = reader.steps(0, &outline).into_iter().filter(Step::is_expected);
-                self.add_list(expected.map(|step| Step { is_hidden: true, ..step }).collect(), FEWEST_INNER_ITEMS);
+                let items = expected.map(|step| Step { is_hidden: true, outer_procedure, ..step });
+                self.add_list(items.collect(), FEWEST_INNER_ITEMS);
             }
         }
         Some(())

@@ -106,6 +106,9 @@ fn an_item_that_is_skipped_inside_a_step_is_missing_and_the_others_are_not_liste
     assert_eq!(states(&skill, &["make lint", "git tag v1"]), [Done, Done, Missing]);
     assert_eq!(states(&skill, &["git tag v1"]), [Missing, Done]);
     assert_eq!(states(&skill.replace("Check", "Check (optional)"), &["make lint", "git tag v1"]), [Done, Done]);
+    // Its procedure is not the one that the agent follows.
+    let skill = format!("## Steps\n{}## Hotfix\n{}", list(&["make lint", "git push"]), skill.replace("##", "###"));
+    assert!(!states(&skill, &["make lint", "git push"]).contains(&Missing));
 }
 
 #[test]
