@@ -9,7 +9,7 @@
 //! - [`Objects`] reads its objects. `new_objects` makes them, `trees` walks, compares and edits whole trees,
 //!   `narrow` cuts parts out of one, and `preload` reads ahead.
 //! - [`snapshot`] turns the working tree into a tree. [`layout`], [`checkout`] and [`stand_in`] turn a tree back into
-//!   a folder for a check, and [`trace`] tells what that check asked git.
+//!   a folder for a check, [`tree_paths`] holds its paths, and [`trace`] tells what that check asked git.
 //! - [`staged`] turns the index into a tree, and [`tree_watch`] waits for either to change. [`edits`] tells what was
 //!   changed in a checkout, and [`write_back`] brings that into the working tree.
 //! - [`notes`], [`private_notes`] and [`message_commit`] store signed lines. [`transport`] exchanges them with another
