@@ -6,15 +6,15 @@ use crate::base::error::Result;
 /// Section and variable names are in lower case, as git lists them.
 #[derive(Clone, Default)]
 pub(super) struct Config {
-    settings: Vec<Setting>,
+    pub settings: Vec<Setting>,
     /// Git has read the repository's own file, and has reached it as `.git/config`.
     pub is_of_plain_repository: bool,
 }
 
-#[derive(Clone)]
-struct Setting {
-    name: String,
-    value: String,
+#[derive(Clone, Debug, PartialEq)]
+pub(super) struct Setting {
+    pub name: String,
+    pub value: String,
 }
 
 impl Config {

@@ -1,7 +1,7 @@
 //! Where a repository's folders are.
 //!
-//! Git is asked for its configuration in any case. For a plain `.git` folder that answer also shows where the repository
-//! is, which spares a second git process. For any other layout `git rev-parse` is asked.
+//! For a plain `.git` folder the configuration also shows where the repository is, which spares a git process.
+//! For any other layout `git rev-parse` is asked.
 
 use std::fs;
 use std::path::{Path, PathBuf};

@@ -2,7 +2,7 @@
 //!
 //! gix reads and writes objects and index files. Refs, configuration and transport go through the git executable,
 //! because gix finds no refs in a reftable repository and opens other users' repositories where git refuses.
-//! `ref_files` and `location` spare that process for plain refs and a plain `.git` folder.
+//! `ref_files`, `config_files` and `location` spare that process for a plain repository.
 //!
 //! - [`Repo`] is a repository that `opening` has found. `refs`, `history`, `merge`, `settings`, `work_tree` and
 //!   `partial_clone` each add the methods for one topic. They all run git through `command`, which logs it.
@@ -22,6 +22,7 @@ mod command;
 mod commit;
 mod commit_file;
 mod config;
+mod config_files;
 mod convert;
 pub mod edits;
 mod entry;

@@ -6,12 +6,11 @@ use std::sync::Arc;
 use super::command::Git;
 use super::commit::Identities;
 use super::config::Config;
+use super::config_files;
 use super::location::Location;
 use super::objects::Objects;
-use super::ref_files;
 use super::repo::{CallersVariables, Repo};
 use crate::base::error::{Error, Result};
-use crate::base::id::CommitId;
 
 impl Repo {
     /// The repository that git would use here.
@@ -39,12 +38,15 @@ impl Repo {
             CallersVariables::Kept => Git::new(),
             CallersVariables::Removed => Git::inside(folder),
         };
+        let guess = Location::guess(folder);
+        if let Some(config) = guess.as_ref().and_then(|guess| config_files::read(guess, folder)) {
+            return guess.map(|location| Ok(Self::at(location, variables)?.with_config(config))).transpose();
+        }
         let listing = Config::start_listing(git())?;
         let ask = || Location::ask(git(), folder)?.map(|location| Self::at(location, variables)).transpose();
-        let guess = Location::guess(folder);
         let is_guessed = guess.is_some();
         let mut found = match guess {
-            Some(guess) => Self::at(guess, variables).inspect(Self::preload_head).map(Some),
+            Some(guess) => Self::at(guess, variables).map(Some),
             None => ask(),
         };
         let config = Config::from_listing(listing);
@@ -52,11 +54,13 @@ impl Repo {
             found = ask();
         }
         // Why there is no repository says more than why it has no configuration.
-        let Some(mut repo) = found? else { return Ok(None) };
-        repo.config = config?;
-        let identity = |role| repo.config.identity(role);
-        repo.objects.user = Arc::new(Identities { author: identity("author"), committer: identity("committer") });
-        Ok(Some(repo))
+        found?.map(|repo| Ok(repo.with_config(config?))).transpose()
+    }
+
+    fn with_config(mut self, config: Config) -> Self {
+        let identity = |role| config.identity(role);
+        self.objects.user = Arc::new(Identities { author: identity("author"), committer: identity("committer") });
+        Self { config, ..self }
     }
 
     /// It has no configuration yet.
@@ -68,12 +72,5 @@ impl Repo {
         let objects = Objects::open(&stores, hash)?;
         let (config, ssh) = Default::default();
         Ok(Self { git_dir, common_dir, work_tree, objects, index, config, ssh, variables })
-    }
-
-    /// Nearly every command reads HEAD's tree, and the first objects take longest. Git lists the settings meanwhile.
-    fn preload_head(&self) {
-        if let Some(head) = ref_files::resolve(self, "HEAD") {
-            let _ = self.objects.commit(CommitId(head)).and_then(|commit| self.objects.tree(commit.tree));
-        }
     }
 }

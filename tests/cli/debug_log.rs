@@ -22,10 +22,11 @@ fn the_log_shows_git_calls_and_decisions_and_leaves_the_answer_alone() {
     assert_eq!(plain.err, "");
     assert_eq!(logged.out, plain.out);
 
-    assert_logs(&logged, &format!(r"git config -z --list .* \(exit status: 0\) {TOOK}"));
     assert_logs(&logged, "the authority is origin/main at [0-9a-f]{7}");
     assert_logs(&logged, &format!("check test on commit [0-9a-f]{{7}}: missing {TOOK}"));
     assert_logs(&logged, &format!("commit [0-9a-f]{{7}} is not verified {TOOK}"));
+    let scanned = dev.run("GIT_SHADOW_LOG=debug git shadow status");
+    assert_logs(&scanned, &format!(r"git .* status --porcelain=v2 .* \(exit status: 0\) {TOOK}"));
 }
 
 #[test]

@@ -97,6 +97,33 @@ fn the_repository_is_the_one_that_git_finds() {
 }
 
 #[test]
+fn a_setting_counts_wherever_git_would_find_it() {
+    let Team { dev, .. } = Team::new();
+    dev.ok("git remote add fork $W/none; git update-ref refs/remotes/fork/main HEAD
+         printf '[shadow]\\nremote = fork\\n' >$W/extra; cp .git/config $W/own; touch ~/.gitconfig; cp ~/.gitconfig $W/global");
+    for (step, remote) in [
+        ("true", "origin"),
+        ("cat $W/extra >>.git/config", "fork"),
+        ("cat $W/extra >>~/.gitconfig", "fork"),
+        ("cat $W/extra >>~/.gitconfig; git config shadow.remote origin", "origin"),
+        ("mkdir -p $W/xdg/git; cp $W/extra $W/xdg/git/config; export XDG_CONFIG_HOME=$W/xdg", "fork"),
+        ("git config --global shadow.remote origin; export XDG_CONFIG_HOME=$W/xdg", "origin"),
+        ("git config include.path $W/extra", "fork"),
+        ("git config --global includeIf.gitdir:$PWD/.path $W/extra", "fork"),
+        ("git config extensions.worktreeConfig true; cp $W/extra .git/config.worktree", "fork"),
+        ("export GIT_CONFIG_GLOBAL=$W/extra", "fork"),
+        ("export GIT_CONFIG_NOSYSTEM=0 GIT_CONFIG_SYSTEM=$W/extra", "fork"),
+        ("export GIT_CONFIG_COUNT=1 GIT_CONFIG_KEY_0=shadow.remote GIT_CONFIG_VALUE_0=fork", "fork"),
+    ] {
+        let script = format!("cp $W/own .git/config; cp $W/global ~/.gitconfig; {step}; git shadow status --json HEAD");
+        assert_eq!(dev.run(&script).json()["authority"], format!("{remote}/main"), "after {step}");
+    }
+    for damage in ["echo '[broken' >>.git/config", "git config core.repositoryFormatVersion 2"] {
+        dev.run(&format!("cp $W/own .git/config; {damage}; git-shadow status HEAD")).exits(2);
+    }
+}
+
+#[test]
 fn a_file_that_is_added_during_the_scan_is_in_the_hash() {
     let repo = Shell::with_check("true");
     // The search for untracked files sees the new index, and the look at the tracked ones has seen the old.
